@@ -1,0 +1,1 @@
+"""Where clips come from: the manifest, downloads, folders, clip lists, synthetic scenes."""

@@ -1,0 +1,5 @@
+"""The one error type that users are expected to see."""
+
+
+class InputError(ValueError):
+    """Something the user can mend. The message names the file or value, the cause and the remedy."""

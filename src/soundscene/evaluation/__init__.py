@@ -1,0 +1,1 @@
+"""From distances and labels to scores and intervals."""
