@@ -2,4 +2,4 @@
 
 
 class InputError(ValueError):
-    """Something the user can mend. The message names the file or value, the cause and the remedy."""
+    """What the user can mend. The message names the file or value, the cause and the remedy."""

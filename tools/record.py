@@ -1,0 +1,35 @@
+"""Record runs in the book: `python tools/record.py`, with the arguments of `soundscene run`."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from soundscene.cli import main
+from soundscene.reporting.results import read_run
+from soundscene.resources import BOOK
+
+
+def record(arguments: list[str]) -> int:
+    if "--dataset" not in arguments:
+        sys.exit("Name the dataset to record: make record DATASET=…")
+    out = Path(tempfile.mkdtemp(prefix="soundscene-"))
+    status = main(["run", *arguments, "--out", str(out), "--no-html"])
+    for description in sorted(out.glob("*/*/run.json")):
+        folder = description.parent
+        files = read_run(folder)["files"]
+        if not all(name.endswith((".csv", ".txt")) for name in files):
+            continue  # a trained model is no result of an experiment
+        target = BOOK / "results" / folder.relative_to(out)
+        shutil.rmtree(target, ignore_errors=True)
+        for name in [*files, "run.json"]:
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(folder / name, target / name)
+        print(f"Recorded {target.relative_to(BOOK.parent)}")
+    if status == 0:
+        shutil.rmtree(out)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(record(sys.argv[1:]))
