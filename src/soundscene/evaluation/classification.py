@@ -1,0 +1,178 @@
+"""Cross-validate a clip classifier, and score it as DCASE and the scattering paper do.
+
+Accuracies are in percent. A class's accuracy is its mean over the folds that test it, and the
+overall accuracy is the mean over classes, so a large class counts no more than a small one.
+A spread is the population standard deviation over folds. Clips never tested are left out.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from soundscene.errors import InputError
+from soundscene.parallel import map_jobs
+
+Splits = Sequence[tuple[np.ndarray, np.ndarray]]
+Result = TypeVar("Result")
+
+SIDE_BY_SIDE_BYTES = 2**30  # the most that folds fitted at once may hold in copies
+
+
+def cross_apply(
+    model: Any,
+    features: Sequence[np.ndarray] | np.ndarray,
+    labels: ArrayLike,
+    splits: Splits,
+    use: Callable[[Any, np.ndarray, np.ndarray], Result],
+    *,
+    n_jobs: int = -1,
+) -> list[Result]:
+    """Fit a fresh copy of `model` on each training set; return each `use(fitted, train, test)`.
+
+    Small folds run side by side. Large ones run in turn, with the cores handed to the model,
+    so that one copy of the training data exists at a time.
+    """
+    labels = np.asarray(labels)
+    if len(features) != len(labels):
+        raise InputError(
+            f"There are features for {len(features)} clips but {len(labels)} labels. "
+            "Extract the features from the same clips."
+        )
+    for train, test in splits:
+        if len(shared := np.intersect1d(train, test)):
+            raise InputError(
+                f"Clip {shared[0]} is both trained on and tested. Use the dataset's splits()."
+            )
+    cores = effective_n_jobs(n_jobs)
+    size = sum(np.asarray(clip).nbytes for clip in features)
+    side_by_side = len(splits) >= cores and size * cores <= SIDE_BY_SIDE_BYTES
+    jobs = [name for name in model.get_params() if name.rpartition("__")[2] == "n_jobs"]
+    model = clone(model).set_params(**dict.fromkeys(jobs, 1 if side_by_side else n_jobs))
+
+    def run(split: tuple[np.ndarray, np.ndarray]) -> Result:
+        train, test = split
+        return use(clone(model).fit(take(features, train), labels[train]), train, test)
+
+    if side_by_side:
+        return map_jobs(run, splits, n_jobs=n_jobs, description="Folds")
+    return [run(split) for split in splits]
+
+
+def take(features: Sequence[np.ndarray] | np.ndarray, positions: np.ndarray) -> Any:
+    """Return the features of the clips at `positions`."""
+    if isinstance(features, np.ndarray):
+        return features[positions]
+    return [features[position] for position in positions]
+
+
+def cross_predict(
+    model: Any,
+    features: Sequence[np.ndarray] | np.ndarray,
+    labels: ArrayLike,
+    splits: Splits,
+    *,
+    n_jobs: int = -1,
+) -> pd.Series:
+    """Return each clip's label as predicted by a model that never saw it; NA if never tested.
+
+    Args:
+        model: A scikit-learn classifier or pipeline.
+        features: Its input, with one entry a clip: a list of arrays, or a matrix.
+        labels: The true class of each clip.
+        splits: `(train, test)` positions for each fold, as from `Dataset.splits`.
+        n_jobs: Cores to use. The result does not depend on it.
+    """
+    by_fold = cross_apply(
+        model,
+        features,
+        labels,
+        splits,
+        lambda fitted, _, test: fitted.predict(take(features, test)),
+        n_jobs=n_jobs,
+    )
+    return join_folds(by_fold, labels, splits)
+
+
+def join_folds(by_fold: Sequence[Any], labels: ArrayLike, splits: Splits) -> pd.Series:
+    """Lay each fold's test results out in the order of `labels`; NA for clips never tested."""
+    index = pd.Series(labels).index
+    tested = np.concatenate([test for _, test in splits])
+    if len(np.unique(tested)) < len(tested):
+        raise InputError("A clip is tested in two folds. Use the dataset's splits().")
+    joined = np.full(len(index), None, dtype=object)
+    joined[tested] = np.concatenate(by_fold)
+    return pd.Series(joined, index=index).convert_dtypes()
+
+
+def fold_numbers(labels: ArrayLike, splits: Splits) -> pd.Series:
+    """Return the split, counted from 1, that tests each clip; NA for clips never tested."""
+    numbers = [np.full(len(test), number) for number, (_, test) in enumerate(splits, 1)]
+    return join_folds(numbers, labels, splits)
+
+
+def outcomes(labels: ArrayLike, predictions: ArrayLike, **columns: ArrayLike) -> pd.DataFrame:
+    """Return the tested clips' `label`, `prediction`, `score` (0 or 100) and other `columns`."""
+    given = {"label": labels, "prediction": predictions, **columns}
+    frame = pd.DataFrame({name: pd.Series(column).array for name, column in given.items()})
+    frame = frame[frame.prediction.notna()]
+    if frame.empty:
+        raise InputError("No clip was tested. Give some clips a fold.")
+    return frame.assign(score=100.0 * (frame.label.to_numpy() == frame.prediction.to_numpy()))
+
+
+def class_accuracy(labels: ArrayLike, predictions: ArrayLike, folds: ArrayLike) -> pd.DataFrame:
+    """Return accuracy in percent, one row a class and one column a fold; NaN where untested.
+
+    >>> class_accuracy(list("aabb"), list("abbb"), [1, 1, 1, 1])[1].tolist()
+    [50.0, 100.0]
+    """
+    tested = outcomes(labels, predictions, fold=folds)
+    return tested.pivot_table(values="score", index="label", columns="fold", observed=True)
+
+
+def accuracy_table(by_fold: pd.DataFrame) -> pd.DataFrame:
+    """Turn `class_accuracy` into the paper's Table 1: `mean` and `std`, the average last."""
+    rows = pd.DataFrame({"mean": by_fold.mean(axis=1), "std": by_fold.std(axis=1, ddof=0)})
+    average = {"mean": rows["mean"].mean(), "std": by_fold.mean().std(ddof=0)}
+    return pd.concat([rows, pd.DataFrame(average, index=["Average"])])
+
+
+def confusion(labels: ArrayLike, predictions: ArrayLike) -> pd.DataFrame:
+    """Return the percentage of each true class (rows) given each label (columns)."""
+    tested = outcomes(labels, predictions)
+    classes = sorted({*tested.label, *tested.prediction})
+    shares = pd.crosstab(tested.label, tested.prediction, normalize="index")
+    return 100 * shares.reindex(index=classes, columns=classes, fill_value=0.0)
+
+
+def summarise_accuracy(
+    labels: ArrayLike,
+    predictions: ArrayLike,
+    folds: ArrayLike,
+    groups: ArrayLike,
+    *,
+    method: str,
+    condition: str = "default",
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Return a row of `scores.csv`: the accuracy, its spread, and a 95 % interval over `groups`."""
+    from soundscene.evaluation.significance import mean_interval
+
+    average = accuracy_table(class_accuracy(labels, predictions, folds)).iloc[-1]
+    tested = outcomes(labels, predictions, group=groups)
+    interval = mean_interval(tested.score, tested.group, classes=tested.label, seed=seed)
+    return {
+        "method": method,
+        "condition": condition,
+        "metric": "accuracy",
+        "mean": average["mean"],
+        "std": average["std"],
+        "low": interval.low,
+        "high": interval.high,
+        "n": len(tested),
+    }

@@ -1,0 +1,67 @@
+"""The DCASE 2016 baseline's classifier: one Gaussian mixture a class."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from soundscene.models.clip_classifier import ClipClassifier, Clips
+from soundscene.models.gmm import Mixture, fit_gmm
+from soundscene.parallel import map_jobs
+
+
+class ClassGMM(ClipClassifier):
+    """Model each class's standardised frames, and pick the greatest summed log-likelihood.
+
+    `X` holds one `(frames, d)` array a clip. The defaults are those of the DCASE 2016 baseline.
+
+    Args:
+        n_components: Diagonal Gaussians in each mixture.
+        n_iter: The most steps of expectation-maximisation.
+        variance_floor: The least variance of a component, in standardised units.
+        max_frames: The most frames that one clip gives to training. All frames are scored.
+        seed: Chooses those frames and the mixtures' starting points.
+        n_jobs: Cores that share the classes. The result does not depend on it.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 16,
+        *,
+        n_iter: int = 40,
+        variance_floor: float = 1e-3,
+        max_frames: int | None = None,
+        seed: int = 0,
+        n_jobs: int = 1,
+    ) -> None:
+        self.n_components = n_components
+        self.n_iter = n_iter
+        self.variance_floor = variance_floor
+        self.max_frames = max_frames
+        self.seed = seed
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Clips, y: ArrayLike) -> Self:
+        """Learn from clips and one label a clip."""
+        frames, codes = self._training_frames(X, y)
+
+        def fit_class(bag: np.ndarray) -> Mixture:
+            return fit_gmm(
+                bag,
+                self.n_components,
+                n_iter=self.n_iter,
+                variance_floor=self.variance_floor,
+                seed=self.seed,
+            )
+
+        bags = np.split(frames, np.flatnonzero(np.diff(codes)) + 1)
+        self.mixtures_ = map_jobs(fit_class, bags, n_jobs=self.n_jobs)
+        return self
+
+    def _score_frames(self, frames: np.ndarray) -> np.ndarray:
+        return np.column_stack([mixture.log_density(frames) for mixture in self.mixtures_])
+
+    def predict(self, X: Clips) -> np.ndarray:
+        """Return one label a clip."""
+        winners = [scores.sum(axis=0).argmax() for scores in self.frame_scores(X)]
+        return self.classes_[winners]
