@@ -13,7 +13,9 @@ These scenes demonstrate the methods. They are no evidence for or against either
 import csv
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, product
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import soundfile
@@ -22,12 +24,13 @@ from scipy import fft
 
 from soundscene.audio import SAMPLE_RATE
 from soundscene.datasets import synthetic_sources as sources
+from soundscene.parallel import map_jobs
 from soundscene.spatial import place
 
 VERSION = 1  # raise it whenever the audio changes, so that stored copies are written again
 LOCATIONS, RECORDINGS, CLIPS = 4, 2, 2  # in each class, location and recording
 CLIP_SECONDS = 5
-FULL_SCALE = 90  # the sound level, in decibels, of a signal whose root mean square is 1
+FULL_SCALE = 96  # the sound level, in decibels, of a signal whose root mean square is 1
 NOISE_FLOOR = 25  # the level of the microphones' own hiss
 
 
@@ -93,18 +96,21 @@ def write_synthetic(folder: Path | str) -> None:
     Each fold tests one location of every class.
     """
     folder = Path(folder)
-    rows = []
-    for label in SCENES:
+
+    def write_recording(visit: tuple[str, int, int]) -> list[tuple[str, str, str, str, int]]:
+        label, site, number = visit
+        location = f"{label}-{site + 1}"
+        recording = f"{location}{ascii_lowercase[number]}"
+        audio = render_scene(*visit, seconds=CLIPS * CLIP_SECONDS)
+        samples = np.round(audio.T * 32767).astype(np.int16)
+        paths = [f"{label}/{recording}-{index + 1}.wav" for index in range(CLIPS)]
         (folder / label).mkdir(parents=True, exist_ok=True)
-        for site, visit in np.ndindex(LOCATIONS, RECORDINGS):
-            location = f"{label}-{site + 1}"
-            recording = f"{location}{chr(ord('a') + visit)}"
-            audio = render_scene(label, site, visit, seconds=CLIPS * CLIP_SECONDS)
-            samples = np.round(audio.T * 32767).astype(np.int16)
-            for index, clip in enumerate(np.split(samples, CLIPS), start=1):
-                path = f"{label}/{recording}-{index}.wav"
-                soundfile.write(folder / path, clip, SAMPLE_RATE)
-                rows.append((path, label, recording, location, site + 1))
+        for path, clip in zip(paths, np.split(samples, CLIPS), strict=True):
+            soundfile.write(folder / path, clip, SAMPLE_RATE)
+        return [(path, label, recording, location, site + 1) for path in paths]
+
+    visits = product(SCENES, range(LOCATIONS), range(RECORDINGS))
+    rows = chain(*map_jobs(write_recording, visits, description="Making the synthetic scenes"))
     with (folder / "clips.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("path", "label", "recording", "location", "fold"), *rows])
 
