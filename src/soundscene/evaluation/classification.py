@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from soundscene.errors import InputError
+from soundscene.evaluation.significance import Difference, mean_interval, paired_difference
 from soundscene.parallel import map_jobs
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
@@ -30,6 +31,7 @@ def cross_apply(
     splits: Splits,
     use: Callable[[Any, np.ndarray, np.ndarray], Result],
     *,
+    groups: ArrayLike | None = None,
     n_jobs: int = -1,
 ) -> list[Result]:
     """Fit a fresh copy of `model` on each training set; return each `use(fitted, train, test)`.
@@ -56,7 +58,8 @@ def cross_apply(
 
     def run(split: tuple[np.ndarray, np.ndarray]) -> Result:
         train, test = split
-        return use(clone(model).fit(take(features, train), labels[train]), train, test)
+        extra = {} if groups is None else {"groups": np.asarray(groups)[train]}
+        return use(clone(model).fit(take(features, train), labels[train], **extra), train, test)
 
     if side_by_side:
         return map_jobs(run, splits, n_jobs=n_jobs, description="Folds")
@@ -76,6 +79,7 @@ def cross_predict(
     labels: ArrayLike,
     splits: Splits,
     *,
+    groups: ArrayLike | None = None,
     n_jobs: int = -1,
 ) -> pd.Series:
     """Return each clip's label as predicted by a model that never saw it; NA if never tested.
@@ -85,6 +89,7 @@ def cross_predict(
         features: Its input, with one entry a clip: a list of arrays, or a matrix.
         labels: The true class of each clip.
         splits: `(train, test)` positions for each fold, as from `Dataset.splits`.
+        groups: Each clip's location or recording, for a model whose `fit` takes `groups`.
         n_jobs: Cores to use. The result does not depend on it.
     """
     by_fold = cross_apply(
@@ -93,6 +98,7 @@ def cross_predict(
         labels,
         splits,
         lambda fitted, _, test: fitted.predict(take(features, test)),
+        groups=groups,
         n_jobs=n_jobs,
     )
     return join_folds(by_fold, labels, splits)
@@ -118,8 +124,8 @@ def fold_numbers(labels: ArrayLike, splits: Splits) -> pd.Series:
 def outcomes(labels: ArrayLike, predictions: ArrayLike, **columns: ArrayLike) -> pd.DataFrame:
     """Return the tested clips' `label`, `prediction`, `score` (0 or 100) and other `columns`."""
     given = {"label": labels, "prediction": predictions, **columns}
-    frame = pd.DataFrame({name: pd.Series(column).array for name, column in given.items()})
-    frame = frame[frame.prediction.notna()]
+    frame = pd.DataFrame({name: np.asarray(column, dtype=object) for name, column in given.items()})
+    frame = frame[frame.prediction.notna()].infer_objects()
     if frame.empty:
         raise InputError("No clip was tested. Give some clips a fold.")
     return frame.assign(score=100.0 * (frame.label.to_numpy() == frame.prediction.to_numpy()))
@@ -132,7 +138,7 @@ def class_accuracy(labels: ArrayLike, predictions: ArrayLike, folds: ArrayLike) 
     [50.0, 100.0]
     """
     tested = outcomes(labels, predictions, fold=folds)
-    return tested.pivot_table(values="score", index="label", columns="fold", observed=True)
+    return tested.pivot_table(values="score", index="label", columns="fold")
 
 
 def accuracy_table(by_fold: pd.DataFrame) -> pd.DataFrame:
@@ -158,21 +164,48 @@ def summarise_accuracy(
     *,
     method: str,
     condition: str = "default",
-    seed: int = 0,
 ) -> dict[str, Any]:
     """Return a row of `scores.csv`: the accuracy, its spread, and a 95 % interval over `groups`."""
-    from soundscene.evaluation.significance import mean_interval
-
     average = accuracy_table(class_accuracy(labels, predictions, folds)).iloc[-1]
-    tested = outcomes(labels, predictions, group=groups)
-    interval = mean_interval(tested.score, tested.group, classes=tested.label, seed=seed)
+    tested = outcomes(labels, predictions, fold=folds, group=groups)
+    _, low, high = mean_interval(
+        _fold_balanced(tested), tested.group, classes=tested.label, limits=(0, 100)
+    )
     return {
         "method": method,
         "condition": condition,
         "metric": "accuracy",
         "mean": average["mean"],
         "std": average["std"],
-        "low": interval.low,
-        "high": interval.high,
+        "low": low,
+        "high": high,
         "n": len(tested),
     }
+
+
+def accuracy_gain(
+    labels: ArrayLike,
+    predictions: ArrayLike,
+    reference: ArrayLike,
+    folds: ArrayLike,
+    groups: ArrayLike,
+    *,
+    margin: float,
+) -> Difference:
+    """Return the points by which `predictions` beat `reference`, paired over `groups`.
+
+    The two are `equivalent` if the interval lies within ± `margin` points.
+    """
+    a, b = (outcomes(labels, given, fold=folds, group=groups) for given in (predictions, reference))
+    if not a.index.equals(b.index):
+        raise InputError("The two methods were tested on different clips. Use the same splits.")
+    return paired_difference(
+        _fold_balanced(a), _fold_balanced(b), a.group, classes=a.label, margin=margin
+    )
+
+
+def _fold_balanced(tested: pd.DataFrame) -> pd.Series:
+    """Shift each class's scores so that their mean is its mean over folds, as in Table 1."""
+    over_folds = tested.groupby(["label", "fold"]).score.mean().groupby("label").mean()
+    pooled = tested.groupby("label").score.transform("mean")
+    return tested.score - pooled + over_folds[tested.label].to_numpy()

@@ -38,7 +38,7 @@ class ClipClassifier(ClassifierMixin, BaseEstimator):
 
         The stacked frames are the only copy made.
         """
-        clips, labels = _checked(X), np.asarray(y)
+        clips, labels = checked_clips(X), np.asarray(y)
         if labels.shape != (len(clips),):
             raise InputError(
                 f"There are {len(clips)} clips but {labels.size} labels. Give one label a clip."
@@ -59,7 +59,7 @@ class ClipClassifier(ClassifierMixin, BaseEstimator):
         blocks = np.array_split(frames, 1 + frames.size // 2**17)  # each fits the processor's cache
         self.mean_, self.scale_ = _moments(blocks)
         if not np.isfinite(self.scale_).all():
-            _require_finite(clips)
+            require_finite(clips)
         if standardise:
             for block in blocks:
                 self._standardise(block)
@@ -83,8 +83,8 @@ class ClipClassifier(ClassifierMixin, BaseEstimator):
     def frame_scores(self, X: Clips) -> list[np.ndarray]:
         """Return, for each clip, the `(frames, classes)` scores of its centre mix."""
         check_is_fitted(self)
-        centres = [clip[len(clip) // 2] for clip in _checked(X, self.n_features_in_)]
-        _require_finite(centres)
+        centres = [clip[len(clip) // 2] for clip in checked_clips(X, self.n_features_in_)]
+        require_finite(centres)
 
         def score(batch: Clips) -> list[np.ndarray]:
             frames = self._standardise(np.concatenate(batch, dtype=np.float32))
@@ -109,7 +109,7 @@ def _moments(blocks: Clips) -> tuple[np.ndarray, np.ndarray]:
         return (origin + total / n).astype(np.float32), np.where(scale == 0, np.float32(1), scale)
 
 
-def _checked(X: Clips, d: int | None = None) -> list[np.ndarray]:
+def checked_clips(X: Clips, d: int | None = None) -> list[np.ndarray]:
     """Return each clip as `(mixes, frames, d)`."""
     clips = []
     for position, clip in enumerate(map(np.asarray, X)):
@@ -128,7 +128,8 @@ def _checked(X: Clips, d: int | None = None) -> list[np.ndarray]:
     return clips
 
 
-def _require_finite(clips: Clips) -> None:
+def require_finite(clips: Clips) -> None:
+    """Raise `InputError`, naming the first clip that holds NaN or infinity."""
     for position, clip in enumerate(clips):
         if not np.isfinite(clip).all():
             raise InputError(

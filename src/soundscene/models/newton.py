@@ -171,7 +171,7 @@ def minimise(
     stride = 2 ** int(np.log2(max(1, n / (FIRST_SAMPLE * size))))
     hessian, w = _Hessian(x), np.zeros(size)
     rows = np.arange(0, n, stride)
-    slack = np.ones(len(rows))
+    slack, far = np.ones(len(rows)), FAR
     for iteration in range(1, max_iter + 1):
         cost = C * stride  # each row of the sample stands for `stride` rows
         before = _objective(w, slack, cost)
@@ -200,7 +200,8 @@ def minimise(
                 slack = 1 - _margins(x, y, rows, w)
                 if _objective(w, slack, C) - bound <= tol * after:
                     return w, iteration
-        near = slack > -FAR
+                far *= 2  # a row came back; in the end none is set aside, so no cycle can last
+        near = slack > -far
         rows, slack = rows[near], slack[near]
     raise np.linalg.LinAlgError(f"{max_iter} Newton steps did not reach the minimum")
 
