@@ -127,6 +127,17 @@ class Scattering(Feature):
     def compute(self, blocks: Iterable[np.ndarray], mixes: Sequence[float]) -> np.ndarray:
         return _cascade(self).run(blocks, mixes)
 
+    def scalogram(
+        self, blocks: Iterable[np.ndarray], mixes: Sequence[float], *, step: int
+    ) -> np.ndarray:
+        """Return `(mixes, columns, bands)`: equation 5, smoothed and sampled every `step` samples.
+
+        The arguments are those of `compute`. Column i is centred at (i + ½)·`step`.
+        """
+        if step not in 2 ** np.arange(6, 19):
+            raise InputError(f"step is {step!r}, but must be a power of two from 64 to 262144.")
+        return _first_layer(self, int(step)).run(blocks, mixes)
+
 
 def log_scattering(coefficients: np.ndarray) -> np.ndarray:
     """Return the natural logarithm of coefficients plus a floor of 10⁻¹⁰ (equations 12 and 13)."""
@@ -134,7 +145,7 @@ def log_scattering(coefficients: np.ndarray) -> np.ndarray:
     return np.log(floored, out=floored)
 
 
-def band_envelope(audio: "Signal", wavelet: Wavelet, frequency: float, coarsest: int) -> "Signal":
+def _band_envelope(audio: "Signal", wavelet: Wavelet, frequency: float, coarsest: int) -> "Signal":
     """Return one row of the scalogram, sampled as slowly as its width and `coarsest` allow."""
     level = min(coarsest, _level(4.3 * frequency / wavelet.Q))
     source = audio.at(min(level, _level(2.5 * frequency * (1 + 3 / wavelet.Q))))
@@ -151,12 +162,21 @@ def _cascade(scattering: Scattering) -> "Network":
     for frequency in scattering.frequencies:
         rates = scattering.rates(frequency)
         levels = [min(coarsest, _level(2 * rate * (1 + 2 / psi2.Q))) for rate in rates]
-        x1 = band_envelope(audio, psi1, frequency, min([coarsest, *levels]))
+        x1 = _band_envelope(audio, psi1, frequency, min([coarsest, *levels]))
         first.append(x1.at(coarsest - 4))
         for rate, level in zip(rates, levels, strict=True):
             x2 = x1.at(level).envelope(psi2, rate / SAMPLE_RATE, min(coarsest, level + 1))
             second.append(x2)
     return Network(audio, first + second, scattering.T)
+
+
+@lru_cache(maxsize=16)
+def _first_layer(scattering: Scattering, step: int) -> "Network":
+    from soundscene.features.scattering_network import Network, Signal
+
+    audio, psi1, coarsest = Signal(), scattering.wavelets[0], int(log2(step)) - 1
+    bands = [_band_envelope(audio, psi1, band, coarsest) for band in scattering.frequencies]
+    return Network(audio, bands, 4 * step)
 
 
 def _level(hertz: float) -> int:
