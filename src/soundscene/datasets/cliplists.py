@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from soundscene.datasets.columns import assign_columns, find_header, is_none, refuse_hidden_site
-from soundscene.datasets.folders import as_text
+from soundscene.datasets.folders import as_typed
 from soundscene.datasets.sheets import readings
 
 TRAINING = {"", "na", "n/a", "train", "training", "val", "valid", "validation"}
 
 
 def read_clip_list(
-    path: Path, *, label_column: str | None = None, location_column: str | None = None
+    path: Path, label_column: str | None, location_column: str | None
 ) -> pd.DataFrame:
     """List the clips of a CSV file or workbook. Its other columns are carried along, as text."""
     table = find_header(path, readings(path), label_column)
@@ -77,7 +77,7 @@ def _locate(source: Path, typed: pd.Series) -> tuple[list[str], list[str]]:
 
     @cache
     def entries(folder: Path) -> dict[str, Path]:
-        return {as_text(path.name).casefold(): path for path in sorted(folder.glob("*"))}
+        return {as_typed(path.name).casefold(): path for path in sorted(folder.glob("*"))}
 
     @cache
     def on_disk(path: Path) -> Path:
@@ -99,7 +99,7 @@ def _locate(source: Path, typed: pd.Series) -> tuple[list[str], list[str]]:
     if outside and root != str(source.parent):
         root = os.path.commonpath([Path(path).parent for path in paths])
     files = [
-        name if PureWindowsPath(name).drive else as_text(os.path.relpath(path, root))
+        name if PureWindowsPath(name).drive else as_typed(os.path.relpath(path, root))
         for name, path in zip(names, paths, strict=True)
     ]
     return paths, [

@@ -18,7 +18,7 @@ PASSED_OVER = (".", "__MACOSX", "$RECYCLE.BIN", "@eaDir", "System Volume Informa
 
 def find_audio(root: Path) -> pd.DataFrame:
     """The `path`, and the `file` relative to `root`, of each recording at any depth."""
-    rows = [(path, as_text(file)) for path, file in _walk(str(root), "", ())]
+    rows = [(path, as_typed(file)) for path, file in _walk(str(root), "", ())]
     return pd.DataFrame(rows, columns=["path", "file"], dtype=object)
 
 
@@ -43,7 +43,7 @@ def read_class_folders(root: Path) -> pd.DataFrame:
     )
 
 
-def as_text(name: str) -> str:
+def as_typed(name: str) -> str:
     """A name with its accents composed, as they are typed; macOS stores them apart."""
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
 

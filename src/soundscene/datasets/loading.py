@@ -9,17 +9,15 @@ import pandas as pd
 
 from soundscene.audio import SAMPLE_RATE, Channels
 from soundscene.datasets.checks import check_clips, some, stop_for
-from soundscene.datasets.cliplists import read_clip_list
-from soundscene.datasets.columns import is_none
 from soundscene.datasets.dataset import Dataset
-from soundscene.datasets.folders import as_text, find_audio, read_class_folders
+from soundscene.datasets.folders import as_typed, find_audio
 from soundscene.datasets.folds import join_groups
-from soundscene.datasets.layouts import read_layout
+from soundscene.datasets.layouts import list_clips
 from soundscene.datasets.sampling import sample_clips, segment
-from soundscene.datasets.sources import Source, dataset_name, resolve
+from soundscene.datasets.sources import dataset_name, resolve
 from soundscene.errors import InputError
 
-__all__ = ["dataset_name", "list_recordings", "load_dataset"]
+__all__ = ["clips_band", "dataset_name", "list_recordings", "load_dataset"]
 
 COLUMNS = ["path", "start", "end", "label", "recording", "location", "fold", "file"]
 PASSBAND = 0.9  # the share of a sampling rate's band that anti-aliasing filters leave untouched
@@ -62,13 +60,15 @@ def load_dataset(
     """
     _band(fmin, fmax, None)
     found = resolve(source)
-    listed, notes = _list(found, label_column, location_column)
+    listed, notes = list_clips(found, label_column, location_column)
     given_folds = "fold" in listed
     clips, skipped = check_clips(_in_order(listed), channels=channels, n_jobs=n_jobs)
     stop_for(found.name, skipped, _faults(listed, clips, skip_bad), skip_bad=skip_bad)
     clips = _name_recordings(clips.astype({"fold": "Int64"}))
-    shared_rate, top = _shared_band(clips.sample_rate)
-    clips["shared_rate"] = shared_rate
+    # A rate below the lowest file's, so that every file meets the same anti-aliasing filter.
+    shared_rate = round(PASSBAND * min(clips.sample_rate.min(), SAMPLE_RATE))
+    clips["shared_rate"] = shared_rate if clips.sample_rate.nunique() > 1 else 0
+    band = clips_band(clips, fmin, fmax)
     if seconds := found.info.get("crop_seconds"):
         margin = (clips.seconds - seconds).clip(lower=0) / 2
         clips = clips.assign(start=clips.start + margin, end=clips.end - margin)
@@ -80,17 +80,25 @@ def load_dataset(
         clips = segment(clips, seconds=segment_seconds)
         notes.append(
             f"Recordings are cut into units of {segment_seconds:g} s, less any that are silent "
-            "and any remainder of half a unit or under."
+            "and any remainder under nine tenths of a unit."
         )
     if max_clips is not None and len(clips) > max_clips:
         notes.append(f"These are a seeded, stratified sample of {len(clips):,} clips.")
         clips = sample_clips(clips, max_clips, seed=seed)
-    band = _band(fmin, fmax, top)
     data = Dataset(found.name, clips, band, skipped, found.info, given_folds, seed, notes)
     if not given_folds:
         with suppress(InputError):  # retrieval needs no folds, and `splits` will say what is wrong
             clips["fold"] = data.folds()
     return data
+
+
+def clips_band(
+    clips: pd.DataFrame, fmin: float | None = None, fmax: float | None = None
+) -> dict[str, float | None]:
+    """The `fmin` and `fmax` asked for, within the band that all of `clips` hold."""
+    shared_rate = clips.shared_rate.max()
+    top = round(PASSBAND * shared_rate / 2) if shared_rate else clips.sample_rate.min() / 2
+    return _band(fmin, fmax, top)
 
 
 def list_recordings(
@@ -107,27 +115,12 @@ def list_recordings(
     Give the training clips' `shared_rate`, so that new audio is band-limited as theirs was.
     """
     path = Path(source).expanduser().absolute()
-    single = pd.DataFrame({"path": [str(path)], "file": [as_text(path.name)]})
+    single = pd.DataFrame({"path": [str(path)], "file": [as_typed(path.name)]})
     listed = find_audio(path) if path.is_dir() else single
     clips, skipped = check_clips(_in_order(listed), channels=channels, n_jobs=n_jobs)
     faults = ["It holds no usable recording. Give an audio file, or a folder of them."]
     stop_for(str(source), skipped, faults * clips.empty, skip_bad=skip_bad or clips.empty)
     return clips.assign(recording=clips.file, shared_rate=shared_rate), skipped
-
-
-def _list(
-    source: Source, label_column: str | None, location_column: str | None
-) -> tuple[pd.DataFrame, list[str]]:
-    if not source.info and not source.path.is_dir():
-        options = {"label_column": label_column, "location_column": location_column}
-        return read_clip_list(source.path, **options), []
-    if label_column is not None or not (location_column is None or is_none(location_column)):
-        raise InputError(
-            f"{source.name} is not read from a clip list of yours, so it has no columns to choose. "
-            "Leave `label_column` and `location_column` unset, or give the clip list's path."
-        )
-    listed, notes = read_layout(source) if source.info else (read_class_folders(source.path), [])
-    return listed.assign(location=None) if is_none(location_column) else listed, notes
 
 
 def _in_order(listed: pd.DataFrame) -> pd.DataFrame:
@@ -178,18 +171,6 @@ def _name_recordings(clips: pd.DataFrame) -> pd.DataFrame:
     known = clips.location.groupby(clips.recording).transform("first")
     clips["location"] = clips.location.where(clips.location.notna(), known)
     return clips
-
-
-def _shared_band(rates: pd.Series) -> tuple[int, float | None]:
-    """The rate that all audio must pass through (0 if none), and the highest usable frequency.
-
-    That rate is below the lowest file's, so that every file meets the same filter.
-    """
-    lowest = min(int(rates.min()), SAMPLE_RATE)
-    if rates.nunique() == 1:
-        return 0, lowest / 2 if lowest < SAMPLE_RATE else None
-    shared = round(PASSBAND * lowest)
-    return shared, float(round(PASSBAND * shared / 2))
 
 
 def _band(fmin: float | None, fmax: float | None, top: float | None) -> dict[str, float | None]:

@@ -1,5 +1,6 @@
 """Cutting clips into units, and taking a sample of them."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ def segment(
     """Cut each clip into units of `seconds`, or into `count` equal ones.
 
     Units keep their clip's label, recording, location and fold. A clip shorter than a unit stays
-    whole, and what remains at the end of a longer one is kept if it is over half a unit.
+    whole, and what remains at the end of a longer one is kept if it is nine tenths of a unit.
     Units of digital silence are left out.
     """
     if (seconds is None) == (count is None) or (count is not None and count < 1):
@@ -49,9 +50,9 @@ def _cuts(
         seconds = length / count
     else:
         whole, rest = divmod(length + 1e-9, seconds)
-        count = max(1, int(whole) + (rest > max(seconds / 2 + 1e-6, MIN_SECONDS)))
+        count = max(1, int(whole) + (rest >= max(0.9 * seconds, MIN_SECONDS)))
     edges = [min(round(start + index * seconds, 9), end) for index in range(count + 1)]
-    return list(zip(edges, edges[1:], strict=False))
+    return list(pairwise(edges))
 
 
 def sample_clips(
