@@ -150,7 +150,7 @@ def _add_events(
         azimuth: float | np.ndarray = rng.uniform(-180, 180)
         if source.sweep:
             azimuth = azimuth + rng.choice([-1, 1]) * np.linspace(0, source.sweep, len(sound))
-        start = rng.integers(samples) - len(sound) // 2
+        start = int(rng.integers(samples)) - len(sound) // 2
         first, last = max(start, 0), min(start + len(sound), samples)
         audio[:, first:last] += place(sound, azimuth)[:, first - start : last - start]
 
