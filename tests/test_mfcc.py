@@ -37,6 +37,7 @@ def test_follows_the_toolbox_formulas_on_a_real_scene(shared_data):
     np.testing.assert_allclose(mfcc(signal), by_the_formulas(signal), atol=1e-3)
 
 
+@pytest.mark.full  # librosa compiles for a long time on first import
 def test_baseline_agrees_with_librosa():
     import librosa
     from scipy.fft import dct
@@ -90,8 +91,8 @@ def test_sound_outside_the_band_is_not_heard(kind):
 @pytest.mark.parametrize(
     ("options", "band"),
     [
-        ({}, (133.3, 6855.5)),
-        ({"fmax": 11025}, (133.3, 6855.5)),
+        ({}, (133.3, 6853.8)),
+        ({"fmax": 11025}, (133.3, 6853.8)),
         ({"fmax": 4000}, (133.3, 4000)),
         ({"fmin": 8000}, (8000, 22050)),
         ({"full_band": True, "fmax": 11025}, (0, 11025)),

@@ -58,7 +58,9 @@ def test_perfect_distances_and_a_query_without_classmates():
     scores = retrieval_scores(distances, labels)
     np.testing.assert_allclose(scores[:5], 1)
     assert scores.iloc[5].isna().all()
-    summary = summarise_retrieval(scores, range(6), method="oracle").set_index("metric")
+    summary = summarise_retrieval(
+        retrieval_scores(distances, labels, resample=range(6)), method="oracle"
+    ).set_index("metric")
     assert summary.loc["map", ["method", "mean", "n"]].tolist() == ["oracle", pytest.approx(100), 5]
     counted = retrieval_scores(distances, labels, count_self=True)
     np.testing.assert_allclose(counted.precision_at_5, [0.6, 0.6, 0.6, 0.4, 0.4, 0.2])
@@ -68,9 +70,33 @@ def test_vectors_score_as_their_distance_matrix_in_any_order():
     rng = np.random.default_rng(0)
     vectors = rng.normal(1e4, 1, (200, 6)).astype(np.float32)[rng.integers(0, 200, 300)]
     labels, groups, order = rng.integers(0, 4, 300), rng.integers(0, 60, 300), rng.permutation(300)
-    expected = retrieval_scores(cdist(vectors, vectors), labels, groups=groups)
-    found = vector_retrieval_scores(vectors[order], labels[order], groups=groups[order])
+    expected = retrieval_scores(cdist(vectors, vectors), labels, groups=groups, resample=groups)
+    found = vector_retrieval_scores(
+        vectors[order], labels[order], groups=groups[order], resample=groups[order]
+    )
     np.testing.assert_allclose(found, expected.iloc[order])
+
+
+@pytest.mark.parametrize("levels", [4, 10**9])
+def test_left_out_means_are_the_scores_of_the_smaller_datasets(levels):
+    rng = np.random.default_rng(0)
+    distances, labels = rng.integers(0, levels, (30, 30)), rng.integers(0, 6, 30)
+    groups = rng.integers(0, 8, 30)
+    scores = retrieval_scores(distances, labels, groups=groups, resample=groups)
+    for group in set(groups):
+        keep = groups != group
+        expected = retrieval_scores(distances[keep][:, keep], labels[keep], groups=groups[keep])
+        found = scores[~keep].filter(like="_without_block").iloc[0]
+        np.testing.assert_allclose(found, expected.mean())
+
+
+def test_intervals_need_the_same_units():
+    distances, labels = np.ones((4, 4)), list("aabb")
+    with pytest.raises(InputError, match="resample"):
+        summarise_retrieval(retrieval_scores(distances, labels))
+    a, b = (retrieval_scores(distances, labels, resample=r) for r in ([0, 1, 2, 3], [0, 1, 0, 1]))
+    with pytest.raises(InputError, match="same clips"):
+        compare_retrieval(a, b, margin=1)
 
 
 def test_conditions_follow_the_metadata():
@@ -91,9 +117,11 @@ def test_comparing_equally_good_distances_keeps_its_error_rate():
 
     def scores():
         vectors = 2 * np.eye(3)[labels] + rng.normal(size=(30, 3))[groups]
-        return vector_retrieval_scores(rng.normal(vectors, 0.3), labels, groups=groups)
+        return vector_retrieval_scores(
+            rng.normal(vectors, 0.3), labels, groups=groups, resample=groups
+        )
 
-    alarms = [compare_retrieval(scores(), scores(), groups, margin=0).p < 0.05 for _ in range(1000)]
+    alarms = [compare_retrieval(scores(), scores(), margin=0).p < 0.05 for _ in range(1000)]
     assert np.mean(alarms, axis=0).max() < 0.065
 
 

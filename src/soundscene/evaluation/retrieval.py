@@ -9,9 +9,13 @@ Conventions:
 - A query with R = 0 has no score: its row is NaN, and summaries leave it out.
 - Tied clips are scored by the exact expectation over all their orders. File order therefore counts
   for nothing, and constant distances score chance.
+
+A recording sways the mean both as a query and as the neighbour of other queries. Intervals
+therefore leave it out in both roles and score the rest again. Past 40 groups, they are dealt into
+40 blocks, class by class, and a block is left out at a time.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +23,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from soundscene.errors import InputError
-from soundscene.evaluation.significance import as_codes, mean_interval, paired_difference
+from soundscene.evaluation.ranking import score_ranking
+from soundscene.evaluation.significance import as_codes, jackknife_difference, jackknife_interval
 from soundscene.parallel import map_jobs
 
 # A query's score, and the name of its mean over queries.
@@ -28,7 +33,8 @@ METRICS = {
     "average_precision": "map",
     "bounded_average_precision": "bounded_map",
 }
-_BLOCK = 256  # queries whose distances are held at a time
+MAX_BLOCKS = 40
+_QUERIES = 256  # queries whose distances are held at a time
 
 
 def retrieval_scores(
@@ -36,6 +42,7 @@ def retrieval_scores(
     labels: ArrayLike,
     *,
     groups: ArrayLike | None = None,
+    resample: ArrayLike | None = None,
     count_self: bool = False,
 ) -> pd.DataFrame:
     """Return one row of scores, as fractions, for each query.
@@ -44,6 +51,8 @@ def retrieval_scores(
         distances: `(n, n)`; row `i` holds the distances from query `i`.
         labels: Each clip's class.
         groups: Each clip's recording or location. A query never retrieves its own group.
+        resample: Each clip's independent unit, such as a dataset's `.groups`. Adds the columns
+            that intervals need: the clip's `block`, and each mean score without that block.
         count_self: Let the query retrieve itself first, and fix the rank at 5. This inflates
             scores, and serves only to compare them with tables computed that way.
 
@@ -58,7 +67,7 @@ def retrieval_scores(
             f"The distances have shape {matrix.shape}, but must be square. "
             "For one feature vector a clip, use vector_retrieval_scores."
         )
-    return _score(matrix.__getitem__, len(matrix), labels, groups, count_self, n_jobs=1)
+    return _score(matrix.__getitem__, len(matrix), labels, groups, resample, count_self, n_jobs=1)
 
 
 def vector_retrieval_scores(
@@ -66,6 +75,7 @@ def vector_retrieval_scores(
     labels: ArrayLike,
     *,
     groups: ArrayLike | None = None,
+    resample: ArrayLike | None = None,
     count_self: bool = False,
     n_jobs: int = -1,
 ) -> pd.DataFrame:
@@ -86,12 +96,16 @@ def vector_retrieval_scores(
         # Half the squared distance, less a term that is the same along a row.
         return (half_norms - points[position[queries]] @ points.T).take(position, axis=1)
 
-    large = len(position) > 20 * _BLOCK  # below this, threads only queue for the interpreter
-    return _score(rows, len(position), labels, groups, count_self, n_jobs if large else 1)
+    large = len(position) > 8 * _QUERIES  # below this, threads only queue for the interpreter
+    return _score(rows, len(position), labels, groups, resample, count_self, n_jobs if large else 1)
 
 
 def chance_scores(
-    labels: ArrayLike, *, groups: ArrayLike | None = None, count_self: bool = False
+    labels: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    resample: ArrayLike | None = None,
+    count_self: bool = False,
 ) -> pd.DataFrame:
     """Return each query's exact expected scores under a random ranking.
 
@@ -101,7 +115,7 @@ def chance_scores(
     """
     n = np.size(labels)
     zeros = np.broadcast_to(np.float32(0), (n, n))
-    return _score(zeros.__getitem__, n, labels, groups, count_self, n_jobs=1)
+    return _score(zeros.__getitem__, n, labels, groups, resample, count_self, n_jobs=1)
 
 
 def retrieval_conditions(clips: pd.DataFrame) -> dict[str, Any]:
@@ -128,31 +142,45 @@ def retrieval_conditions(clips: pd.DataFrame) -> dict[str, Any]:
     return conditions
 
 
-def summarise_retrieval(per_query: pd.DataFrame, groups: ArrayLike, **names: Any) -> pd.DataFrame:
+def summarise_retrieval(per_query: pd.DataFrame, **names: Any) -> pd.DataFrame:
     """Return a row of `scores.csv` for each metric, in percent, led by the columns in `names`.
 
-    `std` is the spread over queries, `n` their number, and the interval resamples `groups`.
+    `per_query` must have been scored with `resample`. `std` is the spread over queries, and `n`
+    their number.
     """
     rows = []
     for column, metric in METRICS.items():
         values = 100 * per_query[column]
-        mean, low, high = mean_interval(values, groups, limits=(0, 100), mutual=True)
+        left_out = _left_out(per_query, column)
+        mean, low, high = jackknife_interval(values.mean(), left_out, limits=(0, 100))
         summary = {"mean": mean, "std": values.std(ddof=0), "low": low, "high": high}
         rows.append({**names, "metric": metric, **summary, "n": values.count()})
     return pd.DataFrame(rows)
 
 
 def compare_retrieval(
-    a: pd.DataFrame, b: pd.DataFrame, groups: ArrayLike, *, margin: float, **names: Any
+    a: pd.DataFrame, b: pd.DataFrame, *, margin: float, **names: Any
 ) -> pd.DataFrame:
-    """Return the `paired_difference` of two tables of queries for each metric, in points."""
+    """Return a minus b for each metric, in points, with the verdict of `paired_difference`.
+
+    Both must score the same clips, with the same `resample`.
+    """
     rows = []
     for column, metric in METRICS.items():
-        test = paired_difference(
-            100 * a[column], 100 * b[column], groups, margin=margin, mutual=True
-        )
+        first, second = _left_out(a, column), _left_out(b, column)
+        if len(first) != len(second) or not np.array_equal(a.block, b.block):
+            raise InputError("The two tables differ in their queries. Score the same clips alike.")
+        difference = 100 * (a[column].mean() - b[column].mean())
+        test = jackknife_difference(difference, first - second, margin=margin)
         rows.append({**names, "metric": metric, **test._asdict(), "margin": margin})
     return pd.DataFrame(rows)
+
+
+def _left_out(per_query: pd.DataFrame, column: str) -> np.ndarray:
+    if "block" not in per_query:
+        raise InputError("Intervals need independent units. Score with `resample=data.groups`.")
+    first = np.unique(per_query.block, return_index=True)[1]
+    return 100 * per_query[f"{column}_without_block"].to_numpy()[first]
 
 
 def _finite_matrix(values: ArrayLike, what: str) -> np.ndarray:
@@ -166,50 +194,43 @@ def _finite_matrix(values: ArrayLike, what: str) -> np.ndarray:
 
 
 def _score(
-    rows: Callable[[slice], Iterable[np.ndarray]],
+    rows: Callable[[slice], np.ndarray],
     n: int,
     labels: ArrayLike,
     groups: ArrayLike | None,
+    resample: ArrayLike | None,
     count_self: bool,
     n_jobs: int,
 ) -> pd.DataFrame:
     classes = as_codes(labels, n, "labels")
-    units = np.arange(n) if groups is None else as_codes(groups, n, "groups")
+    barred = np.arange(n) if groups is None else as_codes(groups, n, "groups")
+    blocks = np.zeros(n, int) if resample is None else _deal(resample, classes)
     harmonic = np.concatenate([[0], np.cumsum(1 / np.arange(1, n + 1))])
-    scores = np.full((n, len(METRICS)), np.nan)
+    scores = np.zeros((n, blocks.max() + 2, len(METRICS)))
 
-    def score_block(start: int) -> None:
-        for query, row in enumerate(rows(slice(start, start + _BLOCK)), start):
-            eligible = units != units[query]
+    def score_queries(start: int) -> None:
+        for query, distances in enumerate(rows(slice(start, start + _QUERIES)), start):
+            row, eligible = distances.astype(float), barred != barred[query]
             if count_self:
-                row = row.astype(float)
                 row[query], eligible[query] = -np.inf, True
-            classmates = row[eligible & (classes == classes[query])]
-            if len(classmates):
-                rank = 5 if count_self else min(5, len(classmates))
-                scores[query] = _score_query(row[eligible], classmates, rank, harmonic)
+            relevant = eligible & (classes == classes[query])
+            score_ranking(
+                row, row.argsort(), eligible, relevant, blocks, count_self, harmonic, scores[query]
+            )
 
-    map_jobs(score_block, range(0, n, _BLOCK), n_jobs=n_jobs, description="Ranking")
-    index = labels.index if isinstance(labels, pd.Series) else None
-    return pd.DataFrame(scores, columns=list(METRICS), index=index)
+    map_jobs(score_queries, range(0, n, _QUERIES), n_jobs=n_jobs, description="Ranking")
+    columns = dict(zip(METRICS, scores[:, -1].T, strict=True))
+    if resample is not None:
+        scores[np.arange(n), blocks] = np.nan  # a block's own queries leave with it
+        without = np.ma.masked_invalid(scores).mean(axis=0).filled(np.nan)[blocks]
+        columns["block"] = blocks
+        columns |= {f"{name}_without_block": without[:, i] for i, name in enumerate(METRICS)}
+    return pd.DataFrame(columns, index=labels.index if isinstance(labels, pd.Series) else None)
 
 
-def _score_query(
-    candidates: np.ndarray, classmates: np.ndarray, rank: int, harmonic: np.ndarray
-) -> tuple[float, float, float]:
-    """Score one query from its distances to all candidates, and to the classmates among them."""
-    candidates.sort()
-    classmates.sort()
-    # A classmate comes after `before` clips, `hits` of them classmates, in a tie of `tied` clips.
-    before = candidates.searchsorted(classmates)
-    tied = candidates.searchsorted(classmates, "right") - before
-    hits = classmates.searchsorted(classmates)
-    share = (classmates.searchsorted(classmates, "right") - hits - 1) / np.maximum(tied - 1, 1)
-    # In place j of its tie, its expected precision is (hits + 1 + (j - 1) share) / (before + j).
-    # Every place is equally likely, and the sum over those within a cut-off has a closed form.
-    cutoffs = np.array([[rank], [len(candidates)], [len(classmates)]])
-    places = np.minimum(np.maximum(cutoffs - before, 0), tied)
-    reciprocals = harmonic[before + places[1:]] - harmonic[before]
-    precisions = share * places[1:] + (hits + 1 - share * (before + 1)) * reciprocals
-    whole, bounded = (precisions / tied).sum(axis=1) / len(classmates)
-    return (places[0] / tied).sum() / rank, min(whole, 1), min(bounded, 1)
+def _deal(resample: ArrayLike, classes: np.ndarray) -> np.ndarray:
+    """Return each clip's block. Units are dealt in the order of their first class, then name."""
+    units = as_codes(resample, len(classes), "units to resample")
+    first_class = np.full(units.max() + 1, len(classes))
+    np.minimum.at(first_class, units, classes)
+    return first_class.argsort(kind="stable").argsort()[units] % MAX_BLOCKS

@@ -45,26 +45,22 @@ def mean_interval(
     *,
     classes: ArrayLike | None = None,
     limits: tuple[float, float] = (-np.inf, np.inf),
-    mutual: bool = False,
 ) -> Interval:
     """Return the mean of one score a clip, with an interval that resamples `groups`.
+
+    Retrieval scores also depend on the clips retrieved: use `summarise_retrieval` for them.
 
     Args:
         values: One score a clip.
         groups: Each clip's recording or location.
         classes: Each clip's class, to average within classes first and then over them.
         limits: The least and greatest possible score, to which the interval is cut.
-        mutual: Whether clips are scored against each other, as in retrieval. Two groups that are
-            each other's neighbours count one piece of luck twice, so the variance is doubled.
 
     Example:
         >>> round(mean_interval([1, 1, 0, 1, 0, 0], list("aabbcc")).mean, 2)
         0.5
     """
-    mean, error, n_groups = _jackknife(values, groups, classes, mutual)
-    reach = stdtrit(n_groups - 1, 0.975) * error
-    low, high = np.clip([mean - reach, mean + reach], *limits)
-    return Interval(mean, float(low), float(high))
+    return jackknife_interval(*_means(values, groups, classes), limits=limits)
 
 
 def paired_difference(
@@ -74,7 +70,6 @@ def paired_difference(
     *,
     margin: float,
     classes: ArrayLike | None = None,
-    mutual: bool = False,
 ) -> Difference:
     """Compare method `a` with method `b` on the same clips; options are as in `mean_interval`.
 
@@ -88,12 +83,25 @@ def paired_difference(
     if np.shape(a) != np.shape(b):
         raise InputError("The two methods have different numbers of scores. Score the same clips.")
     differences = np.asarray(a, dtype=float) - np.asarray(b, dtype=float)
-    mean, error, n_groups = _jackknife(differences, groups, classes, mutual)
-    reach = float(stdtrit(n_groups - 1, 0.975) * error)
-    low, high = mean - reach, mean + reach
-    p = 2 * stdtr(n_groups - 1, -abs(mean) / error) if error else float(mean == 0)
-    p = float(np.maximum(p, 0.5 ** (n_groups - 1)))  # the odds that all groups agree by luck
-    if n_groups < MIN_GROUPS:
+    return jackknife_difference(*_means(differences, groups, classes), margin=margin)
+
+
+def jackknife_interval(
+    estimate: float, left_out: np.ndarray, *, limits: tuple[float, float] = (-np.inf, np.inf)
+) -> Interval:
+    """Return the interval of an estimate, from its values with each group left out in turn."""
+    reach = stdtrit(len(left_out) - 1, 0.975) * _standard_error(left_out)
+    low, high = np.clip([estimate - reach, estimate + reach], *limits)
+    return Interval(float(estimate), float(low), float(high))
+
+
+def jackknife_difference(estimate: float, left_out: np.ndarray, *, margin: float) -> Difference:
+    """Test a difference, from its values with each group left out in turn."""
+    mean, low, high = jackknife_interval(estimate, left_out)
+    error, freedom = _standard_error(left_out), len(left_out) - 1
+    p = 2 * stdtr(freedom, -abs(mean) / error) if error else float(mean == 0)
+    p = float(np.maximum(p, 0.5**freedom))  # the odds that all groups agree by luck
+    if len(left_out) < MIN_GROUPS:
         verdict = "undecided"
     elif -margin < low and high < margin:
         verdict = "equivalent"
@@ -103,8 +111,8 @@ def paired_difference(
 
 
 def as_codes(names: ArrayLike, n: int, what: str) -> np.ndarray:
-    """Number the distinct `names` from 0, after checking that each of `n` clips has one."""
-    codes, _ = pd.factorize(np.asarray(names, dtype=object).ravel())
+    """Number the distinct `names` in order, after checking that each of `n` clips has one."""
+    codes, _ = pd.factorize(np.asarray(names, dtype=object).ravel(), sort=True)
     if len(codes) != n or (codes < 0).any():
         raise InputError(
             f"There are {n} clips but {(codes >= 0).sum()} {what}. Give one for each clip."
@@ -112,14 +120,18 @@ def as_codes(names: ArrayLike, n: int, what: str) -> np.ndarray:
     return codes
 
 
-def _jackknife(
-    values: ArrayLike, groups: ArrayLike, classes: ArrayLike | None, mutual: bool
-) -> tuple[float, float, int]:
-    """Return the mean, its standard error and the number of groups."""
+def _standard_error(left_out: np.ndarray) -> float:
+    return np.sqrt((len(left_out) - 1) * np.var(left_out)) if len(left_out) > 1 else np.nan
+
+
+def _means(
+    values: ArrayLike, groups: ArrayLike, classes: ArrayLike | None
+) -> tuple[float, np.ndarray]:
+    """Return the mean, and the means with each group left out."""
     scores = np.asarray(values, dtype=float)
     known = ~np.isnan(scores)
     if not known.any():
-        return np.nan, np.nan, 0
+        return np.nan, np.empty(0)
     n = len(scores)
     rows = pd.factorize(as_codes(groups, n, "groups")[known])[0]
     columns = np.zeros(n, int) if classes is None else as_codes(classes, n, "classes")
@@ -127,10 +139,9 @@ def _jackknife(
     sums, counts = np.zeros((2, rows.max() + 1, columns.max() + 1))
     np.add.at(sums, (rows, columns), scores[known])
     np.add.at(counts, (rows, columns), 1)
-    mean, n_groups = float((sums.sum(axis=0) / counts.sum(axis=0)).mean()), len(sums)
-    if n_groups < 2:
-        return mean, np.nan, n_groups
+    mean = (sums.sum(axis=0) / counts.sum(axis=0)).mean()
+    if len(sums) < 2:
+        return mean, np.empty(0)
     rest = counts.sum(axis=0) - counts
     class_means = np.where(rest > 0, (sums.sum(axis=0) - sums) / np.maximum(rest, 1), np.nan)
-    variance = (n_groups - 1) * np.nanmean(class_means, axis=1).var()
-    return mean, float(np.sqrt(variance * (2 if mutual else 1))), n_groups
+    return mean, np.nanmean(class_means, axis=1)

@@ -34,7 +34,7 @@ class MFCC(Feature):
 
     Args:
         normalise: Scale the whole signal to a peak of 1, which moves only the first coefficient.
-        full_band: Spread the 40 filters up to the Nyquist frequency, not over 133 to 6,855 Hz.
+        full_band: Spread the 40 filters up to the Nyquist frequency, not over 133 to 6,854 Hz.
         fmin: Spread the filters from here, in hertz, up to `fmax` or the Nyquist frequency.
         fmax: Use nothing above this frequency. Alone, it can only lower the toolbox's top edge.
 

@@ -2,7 +2,7 @@
 
 numba vectorises only an innermost loop, and so stores its sums to memory at every turn of the loop
 around it. These operations let a kernel keep them in registers. They are plain LLVM vector
-instructions, which compile for any processor. Wherever lanes are expected, a float32 fills them all.
+instructions, which compile for any processor. Where lanes are expected, a float32 fills them all.
 
 numba renews a cached kernel only when the kernel's own file changes: touch it after editing this.
 """
