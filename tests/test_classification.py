@@ -13,9 +13,9 @@ from soundscene.evaluation.classification import (
     class_accuracy,
     confusion,
     cross_predict,
-    fold_numbers,
     summarise_accuracy,
 )
+from soundscene.reporting.classification import dcase_submission
 from soundscene.reporting.results import load_published
 
 
@@ -83,7 +83,6 @@ def test_cross_predict_agrees_with_scikit_learn(n_jobs):
     X, splits = np.random.default_rng(0).normal(size=(200, 3)), splits_of(folds)
     ours = cross_predict(NearestCentroid(), X, labels, splits, n_jobs=n_jobs)
     assert ours.tolist() == cross_val_predict(NearestCentroid(), X, labels, cv=splits).tolist()
-    assert fold_numbers(labels, splits).tolist() == folds.tolist()
 
 
 @pytest.mark.parametrize("names", [["NA", "01"], [3, 7]])
@@ -94,7 +93,7 @@ def test_clips_that_only_train_are_not_scored(names):
     predictions = cross_predict(NearestCentroid(), X, labels, splits)
     assert predictions.isna().tolist() == [True] * 4 + [False] * 4
     assert predictions.loc[14:].tolist() == names * 2
-    row = summarise_accuracy(labels, predictions, fold_numbers(labels, splits), range(8), method="")
+    row = summarise_accuracy(labels, predictions, [None] * 4 + [1] * 4, range(8), method="")
     assert (row["mean"], row["std"], row["n"]) == (100, 0, 4)
 
 
@@ -123,3 +122,11 @@ def test_chance_test_keeps_its_error_rate_when_only_sites_differ():
             predictions[test] = ((X[test, None] - centres) ** 2).sum(axis=2).argmin(axis=1)
         alarms.append(chance_test(labels, predictions, folds, sites, n_permutations=199) <= 0.05)
     assert np.mean(alarms) <= 0.08
+
+
+def test_a_submission_lists_tested_clips_as_the_authors_files_do():
+    clips = pd.DataFrame({"file": ["audio/a.wav", "audio/b.wav"], "start": 0.0, "end": 30.0})
+    predictions = pd.Series([None, "cafe/restaurant"])
+    assert dcase_submission(clips, predictions) == "audio/b.wav\tcafe/restaurant\n"
+    cut = clips.assign(file="a.wav", start=[0.0, 30.0], end=[30.0, 60.0])
+    assert dcase_submission(cut, predictions) == "a.wav\t30.0\t60.0\tcafe/restaurant\n"

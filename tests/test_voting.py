@@ -9,7 +9,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from soundscene import InputError, LinearSVM
 from soundscene.evaluation import classification
-from soundscene.evaluation.classification import cross_apply, cross_predict
+from soundscene.evaluation.classification import cross_fit, cross_predict
 from soundscene.models.class_gmm import ClassGMM
 from soundscene.models.voting import FrameVoter, majority_vote
 
@@ -86,15 +86,13 @@ def test_no_mix_of_a_test_clip_reaches_the_scaler_or_the_classifier(limit, monke
     for number, clip in enumerate(clips):
         clip[..., 0] = number  # every frame of every mix names its clip
 
-    def witnesses(fitted, train, test):
+    models = cross_fit(FrameVoter(Spy()), clips, labels, SPLITS, n_jobs=2)
+    for fitted, (train, _) in zip(models, SPLITS, strict=True):
         seen = fitted.estimator_.seen_[:, 0] * fitted.scale_[0] + fitted.mean_[0]
         assert set(seen.round().astype(int)) == set(train)
         frames = stacked([clips[i] for i in train])
         np.testing.assert_allclose(fitted.mean_, frames.mean(axis=0), atol=1e-4)
         np.testing.assert_allclose(fitted.scale_, frames.std(axis=0), atol=1e-4)
-        return len(test)
-
-    assert sum(cross_apply(FrameVoter(Spy()), clips, labels, SPLITS, witnesses, n_jobs=2)) == 24
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -105,10 +103,8 @@ def test_wrecking_the_other_test_clips_leaves_a_clips_scores_unchanged(model):
         wrecked[i], wrong[i] = 1e3 - 50 * clips[i], "x"
 
     def scores(X, y):
-        def use(fitted, _, test):
-            return fitted.frame_scores([X[i] for i in test])[0]
-
-        return cross_apply(model, X, y, SPLITS[:1], use)[0]
+        [fitted] = cross_fit(model, X, y, SPLITS[:1])
+        return fitted.frame_scores([X[i] for i in SPLITS[0][1]])[0]
 
     np.testing.assert_array_equal(scores(clips, labels), scores(wrecked, wrong))
 

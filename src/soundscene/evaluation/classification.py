@@ -5,36 +5,65 @@ overall accuracy is the mean over classes, so a large class counts no more than 
 A spread is the population standard deviation over folds. Clips never tested are left out.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from tqdm import tqdm
 
 from soundscene.errors import InputError
 from soundscene.evaluation.significance import Difference, mean_interval, paired_difference
 from soundscene.parallel import map_jobs
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
-Result = TypeVar("Result")
+Features = Sequence[np.ndarray] | np.ndarray
 
 SIDE_BY_SIDE_BYTES = 2**30  # the most that folds fitted at once may hold in copies
 
 
-def cross_apply(
+def cross_predict(
     model: Any,
-    features: Sequence[np.ndarray] | np.ndarray,
+    features: Features,
     labels: ArrayLike,
     splits: Splits,
-    use: Callable[[Any, np.ndarray, np.ndarray], Result],
     *,
     groups: ArrayLike | None = None,
     n_jobs: int = -1,
-) -> list[Result]:
-    """Fit a fresh copy of `model` on each training set; return each `use(fitted, train, test)`.
+) -> pd.Series:
+    """Return each clip's label as predicted by a model that never saw it; NA if never tested.
+
+    Args:
+        model: A scikit-learn classifier or pipeline.
+        features: Its input, with one entry a clip: a list of arrays, or a matrix.
+        labels: The true class of each clip.
+        splits: `(train, test)` positions for each fold, as from `Dataset.splits`.
+        groups: Each clip's location or recording, for a model whose `fit` takes `groups`.
+        n_jobs: Cores to use. The result does not depend on it.
+
+    Example:
+        >>> X, splits = np.array([[-2.0], [2.0], [-1.0], [1.0]]), [([0, 1], [2, 3])]
+        >>> cross_predict(soundscene.LinearSVM(), X, list("abab"), splits).tolist()
+        [<NA>, <NA>, 'a', 'b']
+    """
+    models = cross_fit(model, features, labels, splits, groups=groups, n_jobs=n_jobs)
+    predictions = predict_folds(models, features, splits, n_jobs=n_jobs)
+    return predictions.set_axis(pd.Series(labels).index)
+
+
+def cross_fit(
+    model: Any,
+    features: Features,
+    labels: ArrayLike,
+    splits: Splits,
+    *,
+    groups: ArrayLike | None = None,
+    n_jobs: int = -1,
+) -> list[Any]:
+    """Return a copy of `model` fitted to each fold's training clips; see `cross_predict`.
 
     Small folds run side by side. Large ones run in turn, with the cores handed to the model,
     so that one copy of the training data exists at a time.
@@ -56,69 +85,36 @@ def cross_apply(
     jobs = [name for name in model.get_params() if name.rpartition("__")[2] == "n_jobs"]
     model = clone(model).set_params(**dict.fromkeys(jobs, 1 if side_by_side else n_jobs))
 
-    def run(split: tuple[np.ndarray, np.ndarray]) -> Result:
-        train, test = split
+    def fit(train: np.ndarray) -> Any:
         extra = {} if groups is None else {"groups": np.asarray(groups)[train]}
-        return use(clone(model).fit(take(features, train), labels[train], **extra), train, test)
+        return clone(model).fit(_take(features, train), labels[train], **extra)
 
+    trains = [train for train, _ in splits]
     if side_by_side:
-        return map_jobs(run, splits, n_jobs=n_jobs, description="Folds")
-    return [run(split) for split in splits]
+        return map_jobs(fit, trains, n_jobs=n_jobs, description="Folds")
+    return [fit(train) for train in tqdm(trains, "Folds", delay=2, leave=False)]
 
 
-def take(features: Sequence[np.ndarray] | np.ndarray, positions: np.ndarray) -> Any:
-    """Return the features of the clips at `positions`."""
-    if isinstance(features, np.ndarray):
-        return features[positions]
-    return [features[position] for position in positions]
-
-
-def cross_predict(
-    model: Any,
-    features: Sequence[np.ndarray] | np.ndarray,
-    labels: ArrayLike,
-    splits: Splits,
-    *,
-    groups: ArrayLike | None = None,
-    n_jobs: int = -1,
+def predict_folds(
+    models: Sequence[Any], features: Features, splits: Splits, *, n_jobs: int = -1
 ) -> pd.Series:
-    """Return each clip's label as predicted by a model that never saw it; NA if never tested.
-
-    Args:
-        model: A scikit-learn classifier or pipeline.
-        features: Its input, with one entry a clip: a list of arrays, or a matrix.
-        labels: The true class of each clip.
-        splits: `(train, test)` positions for each fold, as from `Dataset.splits`.
-        groups: Each clip's location or recording, for a model whose `fit` takes `groups`.
-        n_jobs: Cores to use. The result does not depend on it.
-    """
-    by_fold = cross_apply(
-        model,
-        features,
-        labels,
-        splits,
-        lambda fitted, _, test: fitted.predict(take(features, test)),
-        groups=groups,
-        n_jobs=n_jobs,
-    )
-    return join_folds(by_fold, labels, splits)
-
-
-def join_folds(by_fold: Sequence[Any], labels: ArrayLike, splits: Splits) -> pd.Series:
-    """Lay each fold's test results out in the order of `labels`; NA for clips never tested."""
-    index = pd.Series(labels).index
+    """Label each fold's test clips with its model from `cross_fit`; NA for clips never tested."""
     tested = np.concatenate([test for _, test in splits])
     if len(np.unique(tested)) < len(tested):
         raise InputError("A clip is tested in two folds. Use the dataset's splits().")
-    joined = np.full(len(index), None, dtype=object)
-    joined[tested] = np.concatenate(by_fold)
-    return pd.Series(joined, index=index).convert_dtypes()
+
+    def predict(fold: int) -> np.ndarray:
+        return models[fold].predict(_take(features, splits[fold][1]))
+
+    predictions = np.full(len(features), None, dtype=object)
+    predictions[tested] = np.concatenate(map_jobs(predict, range(len(splits)), n_jobs=n_jobs))
+    return pd.Series(predictions).convert_dtypes()
 
 
-def fold_numbers(labels: ArrayLike, splits: Splits) -> pd.Series:
-    """Return the split, counted from 1, that tests each clip; NA for clips never tested."""
-    numbers = [np.full(len(test), number) for number, (_, test) in enumerate(splits, 1)]
-    return join_folds(numbers, labels, splits)
+def _take(features: Features, positions: np.ndarray) -> Any:
+    if isinstance(features, np.ndarray | pd.DataFrame):
+        return features.take(positions, axis=0)
+    return [features[position] for position in positions]
 
 
 def outcomes(labels: ArrayLike, predictions: ArrayLike, **columns: ArrayLike) -> pd.DataFrame:
