@@ -71,3 +71,9 @@ def test_bad_frames_are_refused(frames):
 def test_points_of_another_dimension_are_refused():
     with pytest.raises(InputError, match="2 dimensions"):
         TRUTH.log_density(np.ones((4, 3)))
+
+
+def test_em_resumes_from_a_given_start():
+    frames = TRUTH.sample(500)
+    resumed = fit_gmm(frames, 5, n_iter=2, tolerance=0, start=fit_gmm(frames, 5, n_iter=1))
+    np.testing.assert_allclose(resumed.means, fit_gmm(frames, 5, n_iter=3, tolerance=0).means)

@@ -5,7 +5,9 @@ Frames are not centred or padded: frame `i` starts at sample `i * hop`, and only
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
+import numba
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,7 +27,7 @@ _STEP, _RATIO = 200 / 3, 1.0711703
 _TOOLBOX_KNEE = 14 * _STEP
 _TOOLBOX_BAND = (2 * _STEP, _TOOLBOX_KNEE * _RATIO**29)
 _DCT = scipy.fft.dct(np.eye(N_BANDS), norm="ortho")[:, :N_COEFFICIENTS]
-_BATCH = 64  # frames transformed at a time, so that their spectra stay in the processor's cache
+_BATCH = 32  # frames transformed at a time, so that their spectra stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,6 @@ class MFCC(Feature):
         return _mel_edges(low, min(high, self.fmax or high), _TOOLBOX_KNEE)
 
     def compute(self, blocks: Iterable[np.ndarray], mixes: Sequence[float]) -> np.ndarray:
-        bank = mel_filters(self.edges)
         peaks = np.zeros(len(mixes), np.float32)
 
         def emphasised() -> Iterator[np.ndarray]:
@@ -77,8 +78,7 @@ class MFCC(Feature):
                 yield signals - PRE_EMPHASIS * delayed
 
         parts = [np.empty((len(mixes), 0, N_COEFFICIENTS))]
-        for power in _power_spectra(emphasised(), np.hamming(N_FFT), self.hop, bank.shape[1]):
-            parts.append(np.log10(np.maximum(np.sqrt(power) @ bank.T, FLOOR)) @ _DCT)
+        parts += _cepstra(emphasised(), np.hamming(N_FFT), self.hop, self.edges, power=False)
         cepstra = np.concatenate(parts, axis=1)
         if self.normalise:
             gains = -np.log10(np.where(peaks > 0, peaks, 1), dtype=float)
@@ -110,15 +110,12 @@ class BaselineMFCC(Feature):
         return 0, 2 * self.hop
 
     def compute(self, blocks: Iterable[np.ndarray], mixes: Sequence[float]) -> np.ndarray:
-        bank = mel_filters(_mel_edges(self.fmin or 0, self.fmax or np.inf, knee=1000))
+        edges = _mel_edges(self.fmin or 0, self.fmax or np.inf, knee=1000)
         window = np.hamming(2 * self.hop + 1)[:-1]
-        parts = [
-            10 * np.log10(np.maximum(power @ bank.T, FLOOR)) @ _DCT
-            for power in _power_spectra(_mixed(blocks, mixes), window, self.hop, bank.shape[1])
-        ]
+        parts = list(_cepstra(_mixed(blocks, mixes), window, self.hop, edges, power=True))
         if not parts:
             return np.empty((len(mixes), 0, 3 * N_COEFFICIENTS), np.float32)
-        cepstra = np.concatenate(parts, axis=1, dtype=np.float32)
+        cepstra = 10 * np.concatenate(parts, axis=1, dtype=np.float32)
         slopes = _slope(cepstra)
         return np.concatenate([cepstra, slopes, _slope(slopes)], axis=2)
 
@@ -130,8 +127,9 @@ def mel_filters(edges: np.ndarray) -> np.ndarray:
     """Return `(filters, bins)` triangles of unit area, over the FFT bins up to the last edge."""
     hertz = np.fft.rfftfreq(N_FFT, 1 / SAMPLE_RATE)
     hertz = hertz[hertz <= edges[-1]]
-    corners = sliding_window_view(edges, 3)
-    return np.array([np.interp(hertz, at, [0, 2 / (at[2] - at[0]), 0]) for at in corners])
+    low, centre, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
+    sides = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre))
+    return np.maximum(sides, 0) * 2 / (high - low)
 
 
 def _mel_edges(low: float, high: float, knee: float) -> np.ndarray:
@@ -153,22 +151,47 @@ def _mixed(blocks: Iterable[np.ndarray], mixes: Sequence[float]) -> Iterator[np.
     return (np.stack([mix(block, alpha) for alpha in mixes]) for block in blocks if block.size)
 
 
-def _power_spectra(
-    blocks: Iterable[np.ndarray], window: np.ndarray, hop: int, n_bins: int
+def _cepstra(
+    blocks: Iterable[np.ndarray], window: np.ndarray, hop: int, edges: np.ndarray, *, power: bool
 ) -> Iterator[np.ndarray]:
-    """Yield float64 `(mixes, frames, n_bins)` for consecutive `(mixes, samples)` blocks."""
-    window = window.astype(np.float32)
+    """Yield float64 `(mixes, frames, 20)` for consecutive `(mixes, samples)` blocks."""
+    bank, window = mel_filters(edges), window.astype(np.float32)
+    corners = np.ceil(edges * N_FFT / SAMPLE_RATE).astype(int)
+    padded = np.zeros((_BATCH, N_FFT), np.float32)
     rest = None
     for block in blocks:
         rest = block if rest is None else np.concatenate([rest, block], axis=1)
         if rest.shape[1] < len(window):
             continue
         frames = sliding_window_view(rest, len(window), axis=1)[:, ::hop]
-        for start in range(0, frames.shape[1], _BATCH):
-            spectra = scipy.fft.rfft(frames[:, start : start + _BATCH] * window, N_FFT)
-            spectra = spectra[..., :n_bins]
-            yield (np.square(spectra.real) + np.square(spectra.imag)).astype(float)
+        bands = np.empty((*frames.shape[:2], N_BANDS))
+        for which, start in product(range(len(frames)), range(0, frames.shape[1], _BATCH)):
+            batch = frames[which, start : start + _BATCH]
+            np.multiply(batch, window, out=padded[: len(batch), : len(window)])
+            spectra = scipy.fft.rfft(padded[: len(batch)])
+            _filter(spectra, bank, corners, power, bands[which, start : start + _BATCH])
+        yield np.log10(np.maximum(bands, FLOOR)) @ _DCT
         rest = rest[:, frames.shape[1] * hop :]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _filter(
+    spectra: np.ndarray, bank: np.ndarray, corners: np.ndarray, power: bool, bands: np.ndarray
+) -> None:
+    """Apply each filter to the bins between its corners, the rest of its row being zeros."""
+    levels = np.empty(bank.shape[1])
+    for frame in range(len(spectra)):
+        for k in range(len(levels)):
+            energy = (
+                np.float64(spectra[frame, k].real) ** 2 + np.float64(spectra[frame, k].imag) ** 2
+            )
+            levels[k] = energy if power else np.sqrt(energy)
+        for band in range(len(bank)):
+            first, last = corners[band], corners[band + 2]
+            weights, inputs, total = bank[band, first:last], levels[first:last], 0.0
+            for k in range(len(inputs)):
+                total += weights[k] * inputs[k]
+            bands[frame, band] = total
 
 
 def _slope(frames: np.ndarray) -> np.ndarray:

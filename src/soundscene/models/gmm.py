@@ -13,7 +13,7 @@ from soundscene.errors import InputError
 
 _KMEANS_STEPS = 10
 _BLOCK = 256  # frames handled at a time, so that memory does not grow with their number
-_NEGLIGIBLE = -25.0  # a component this many nats below the best one takes no share of a frame
+_NEGLIGIBLE = -33.0  # a component this many nats below the best one takes no share of a frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,7 @@ def fit_gmm(
     n_iter: int = 100,
     variance_floor: float | np.ndarray = 1e-3,
     tolerance: float = 1e-3,
+    start: Mixture | None = None,
     seed: Any = 0,
 ) -> Mixture:
     """Fit a mixture to `(n, d)` frames by maximum likelihood.
@@ -63,6 +64,7 @@ def fit_gmm(
         n_iter: The most EM steps to take, after k-means.
         variance_floor: The least variance allowed, for all dimensions or for each.
         tolerance: Stop when a step raises the mean log-likelihood by fewer nats than this.
+        start: A mixture from which to begin, in place of k-means.
         seed: Seeds the k-means++ start.
 
     Example:
@@ -84,20 +86,25 @@ def fit_gmm(
     def step(model: Mixture, hard: bool) -> tuple[float, Mixture]:
         log_density, sums = _expect(frames, centre, model, hard=hard, gather=True)
         sums = sums[sums[:, -1] > 1e-8]
-        squares, means = np.split(sums[:, :-1] / sums[:, -1:], 2, axis=1)
+        moments = sums / sums[:, -1:]
+        squares, means = moments[:, : len(centre)], moments[:, len(centre) : -1]
         variances = np.maximum(squares - means**2, variance_floor)
         return log_density.mean(), Mixture(
             sums[:, -1] / sums[:, -1].sum(), means + centre, variances
         )
 
-    draws = np.random.default_rng(seed).random(min(n_components, len(frames)))
-    means = frames[_spread_out(frames, draws)].astype(float)
-    # k-means is EM with equal, round components, each frame going wholly to the nearest.
-    for _ in range(_KMEANS_STEPS):
-        _, model = step(Mixture(np.ones(len(means)), means, np.ones_like(means)), hard=True)
-        if np.array_equal(model.means, means):
-            break
-        means = model.means
+    def k_means() -> Mixture:
+        draws = np.random.default_rng(seed).random(min(n_components, len(frames)))
+        means = frames[_spread_out(frames, draws)].astype(float)
+        # k-means is EM with equal, round components, each frame going wholly to the nearest.
+        for _ in range(_KMEANS_STEPS):
+            _, model = step(Mixture(np.ones(len(means)), means, np.ones_like(means)), hard=True)
+            if np.array_equal(model.means, means):
+                break
+            means = model.means
+        return model
+
+    model = start or k_means()
     previous = -np.inf
     for _ in range(n_iter):
         likelihood, model = step(model, hard=False)
@@ -123,13 +130,13 @@ def _expect(
     x = _as_floats(x)
     means, precisions = model.means - centre, 1 / model.variances
     constants = model.log_peaks - 0.5 * (means**2 * precisions).sum(axis=1)
-    coefficients = np.vstack([-0.5 * precisions.T, (means * precisions).T, constants])
-    log_density, sums = np.empty(len(x)), np.zeros(coefficients.shape[::-1])
+    coefficients = np.concatenate([-0.5 * precisions, means * precisions, constants[:, None]], 1)
+    log_density, sums = np.empty(len(x)), np.zeros(coefficients.shape)
     _sweep(x, centre, np.ascontiguousarray(coefficients), hard, gather, log_density, sums)
     return log_density, sums
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _sweep(
     x: np.ndarray,
     centre: np.ndarray,
@@ -140,38 +147,58 @@ def _sweep(
     sums: np.ndarray,
 ) -> None:
     d, n_components = x.shape[1], len(sums)
-    buffer = np.empty((_BLOCK, 2 * d + 1))
+    buffer, tops, totals = np.empty((_BLOCK, 2 * d + 1)), np.empty(_BLOCK), np.empty(_BLOCK)
+    best = np.empty(_BLOCK, np.int64)
     for start in range(0, len(x), _BLOCK):
-        powers = buffer[: min(_BLOCK, len(x) - start)]
-        for i in range(len(powers)):
+        n = min(_BLOCK, len(x) - start)
+        powers = buffer[:n]
+        for i in range(n):
+            frame, squares, values = x[start + i], powers[i, :d], powers[i, d:]
             for j in range(d):
-                value = x[start + i, j] - centre[j]
-                powers[i, j], powers[i, d + j] = value * value, value
-            powers[i, 2 * d] = 1
-        shares = np.dot(powers, coefficients)
-        for i in range(len(powers)):
-            best, top = 0, shares[i, 0]
-            for k in range(1, n_components):
-                if shares[i, k] > top:
-                    best, top = k, shares[i, k]
-            if hard:
-                log_density[start + i] = top
+                values[j] = frame[j] - centre[j]
+            for j in range(d):
+                squares[j] = values[j] * values[j]
+            values[d] = 1
+        shares = np.dot(coefficients, powers.T)
+        for i in range(n):
+            best[i], tops[i], totals[i] = 0, -np.inf, 0
+        for k in range(n_components):
+            for i in range(n):
+                share, top, winner = shares[k, i], tops[i], best[i]
+                best[i] = k if share > top else winner
+                tops[i] = max(share, top)
+        if hard:
+            for i in range(n):
+                log_density[start + i], k = tops[i], best[i]
                 for j in range(2 * d + 1):
-                    sums[best, j] += powers[i, j]
-                continue
-            total = 0.0
+                    sums[k, j] += powers[i, j]
+            continue
+        for k in range(n_components):
+            for i in range(n):
+                shares[k, i] = _decay(shares[k, i] - tops[i])
+                totals[i] += shares[k, i]
+        for i in range(n):
+            log_density[start + i] = tops[i] + np.log(totals[i])
+            totals[i] = 1 / totals[i]
+        if gather:
             for k in range(n_components):
-                gap = shares[i, k] - top
-                shares[i, k] = np.exp(gap) if gap > _NEGLIGIBLE else 0.0
-                total += shares[i, k]
-            log_density[start + i] = top + np.log(total)
-            for k in range(n_components):
-                shares[i, k] *= 1 / total
-        if gather and not hard:
-            block_sums = np.dot(shares.T, powers)
+                for i in range(n):
+                    shares[k, i] *= totals[i]
+            block_sums = np.dot(shares, powers)
             for k in range(n_components):
                 for j in range(2 * d + 1):
                     sums[k, j] += block_sums[k, j]
+
+
+@numba.njit(cache=True, fastmath={"contract"})
+def _decay(gap: float) -> float:
+    """exp(gap) for gap ≤ 0, to within 1e-13, in a form that vectorises as `np.exp` does not."""
+    x, series = max(gap, _NEGLIGIBLE) / 64, 1.0
+    for order in range(8, 0, -1):
+        series = 1 + x * (1 / order) * series
+    for _ in range(6):
+        series *= series
+    return series if gap > _NEGLIGIBLE else 0.0
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc"})
