@@ -12,6 +12,7 @@ from soundscene.files import whole_file
 from soundscene.resources import cache_folder
 
 Arrays = tuple[np.ndarray, ...]
+UPSTREAM = ["audio.py", "spatial.py"]  # the modules outside this folder that shape a feature
 
 
 def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
@@ -32,5 +33,5 @@ def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
 def code_version() -> str:
     """A digest of the source that turns audio into features."""
     features = Path(__file__).parent
-    sources = sorted([*features.glob("*.py"), *features.parent.glob("audio*.py")])
+    sources = [*sorted(features.glob("*.py")), *(features.parent / name for name in UPSTREAM)]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

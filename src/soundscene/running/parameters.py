@@ -15,7 +15,10 @@ NUMBERS = {"segment_seconds": float, "max_clips": int, "fmin": float, "fmax": fl
 BOUNDS = {"seed": (0, 2**32 - 1), "fmin": (0, 22050), "fmax": (1, 22050), "n_jobs": (-1, 4096)}
 # Parameters whose default is a value, and that also take None.
 OPTIONAL: set[str] = set()
-CHOICES: dict[str, list[str]] = {"split_by": ["location", "recording"]}
+CHOICES: dict[str, list[str]] = {
+    "split_by": ["location", "recording"],
+    "simulate": ["auto", "yes", "no"],
+}
 
 DATASET_OPTIONS = [
     *("channels", "label_column", "location_column", "segment_seconds", "max_clips"),
