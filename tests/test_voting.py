@@ -163,3 +163,10 @@ def test_a_bad_clip_is_named(model, clip, message):
         model.fit(bad, labels)
     with pytest.raises(InputError, match=message):
         model.fit(clips, labels).predict(bad)
+
+
+def test_thinning_the_early_steps_finds_the_same_mixture():
+    rng = np.random.default_rng(0)
+    clips = [rng.normal(size=(4000, 2)) + rng.choice([0, gap], (4000, 1)) for gap in (5, -6)]
+    thin, full = (ClassGMM(2, thin_early=thin).fit(clips, ["a", "b"]) for thin in (True, False))
+    np.testing.assert_allclose(thin.frame_scores(clips), full.frame_scores(clips), rtol=0.01)
