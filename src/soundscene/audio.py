@@ -24,7 +24,7 @@ _OPTIONS = {
     "max_probe_packets": "1",
     "probesize": "32",
 }
-_WAV_OPTIONS = _OPTIONS | {"max_size": str(2**18)}  # large packets keep Python out of the loop
+_WAV_OPTIONS = _OPTIONS | {"max_size": str(2**16)}  # large packets keep Python out of the loop
 
 Channels = str | int | Sequence[int] | None
 
@@ -164,7 +164,6 @@ def _cut(container: Any, start: float, end: float | None) -> Iterator[tuple[int,
     import av
 
     stream = container.streams.audio[0]
-    stream.thread_count = 1
     frames = container.decode(stream)
     if (frame := next(frames, None)) is None:
         return

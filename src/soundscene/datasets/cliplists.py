@@ -12,7 +12,7 @@ from soundscene.datasets.columns import assign_columns, find_header, is_none, re
 from soundscene.datasets.folders import as_typed
 from soundscene.datasets.sheets import readings
 
-TRAINING = {"", "na", "n/a", "train", "training", "val", "valid", "validation"}
+BLANK = ["", "na", "n/a"]
 
 
 def read_clip_list(
@@ -24,14 +24,16 @@ def read_clip_list(
     if "location" not in clips and not is_none(location_column):
         refuse_hidden_site(path, clips, extras)
     problem = pd.Series("", clips.index)
-    for edge in ("start", "end"):
+    for edge in ["start", "duration" if "duration" in clips else "end"]:
         typed = clips.get(edge, pd.Series("", clips.index))
         clips[edge] = typed.map(_seconds).astype(float)
-        bad = clips[edge].isna() & ~typed.str.lower().isin(["", "na", "n/a"])
+        bad = clips[edge].isna() & ~typed.str.lower().isin(BLANK)
         problem[bad] = [
             f"has {text!r} as its {edge}, in row {row}. Give seconds, such as 90 or 90.5."
             for row, text in typed[bad].items()
         ]
+    if "duration" in clips:
+        clips["end"] = clips.start.fillna(0) + clips.pop("duration")
     for rows, text in [
         (
             clips.end <= clips.start.fillna(0),
@@ -65,8 +67,10 @@ def _seconds(text: str) -> float:
 
 def _folds(typed: pd.Series) -> pd.Series:
     """Keep the numbers of `1` or `fold 1`, and number other names, such as `A` or `test`."""
-    names = typed.str.lower().where(lambda names: ~names.isin(TRAINING))
-    numbers = names.str.extract(r"^(?:fold)?[ _-]*(\d{1,9})(?:[.,]0+)?$", expand=False)
+    names = typed.str.lower()
+    training = "train|val|dev" if names.str.startswith("test").any() else "train"
+    names = names.mask(names.isin([*BLANK, "-1"]) | names.str.match(training))
+    numbers = names.str.extract(r"^(?:fold[ _-]?)?(\d{1,9})(?:[.,]0+)?$", expand=False)
     if numbers.count() == names.count():
         return pd.to_numeric(numbers).astype("Int64")
     return names.rank(method="dense").astype("Int64")

@@ -21,6 +21,8 @@ HEADERS = {
     "start": f"(start|begin|onset){_SECONDS}",
     "end": f"(end|stop|offset){_SECONDS}",
 }
+LENGTH = f"(duration|length){_SECONDS}"
+OTHER_UNITS = "(start|begin|onset)(time)?(ms|msec|milliseconds|min|mins|minutes|samples?|frames?)"
 RESERVED = {*HEADERS, *FINDINGS, "file", "problem", "shared_rate"}
 PLACES = "site|loca|place|plot|station|point|transect|spot|venue|lieu|standort|sitio"
 HEADER_ROWS = 50  # how far down a header may be
@@ -85,9 +87,10 @@ def assign_columns(
         if role in chosen or (role == "location" and is_none(location_column)):
             continue
         matches = [name for name in table if _role(name) == role and name not in chosen.values()]
-        if role in ("start", "end"):  # a "start time" of 06:30 is read off a clock
-            matches = [name for name in matches if not _is_clock(table[name])]
-        matches = [name for name in matches if _plain(name) == role] or matches
+        exact = [name for name in matches if _plain(name) == role]
+        groupings = {tuple(pd.factorize(table[name])[0]) for name in matches}
+        if exact and (role != "location" or len(groupings) == 1):  # no site is dropped silently
+            matches = exact
         if len(matches) > 1:
             remedy = f"Set `{role}_column`" if role in ("label", "location") else "Rename one"
             raise InputError(f"In {path}, {some(matches)} could each be the {role}. {remedy}.")
@@ -98,6 +101,7 @@ def assign_columns(
     for role, remedy in [("path", "Fill in `path`"), ("label", "Name it with `label_column`")]:
         if role not in chosen:
             raise InputError(f"{path} has no {role} column among {some(table, 30)}. {remedy}.")
+    _settle_times(path, table, chosen)
     extras = table.drop(columns=list(set(chosen.values())))
     extras = extras.rename(columns=lambda name: f"listed_{name}" if name in RESERVED else name)
     return pd.DataFrame({role: table[name] for role, name in chosen.items()}), extras
@@ -113,7 +117,8 @@ def refuse_hidden_site(path: Path, clips: pd.DataFrame, extras: pd.DataFrame) ->
         gathers = cells[cells > 1].sum() >= units.nunique() / 2
         divides = len(cells) > rows.label.nunique()
         nested = (rows.groupby("value").label.transform("nunique") == 1).mean() > 0.5
-        if gathers and ((divides and nested) or re.search(PLACES, _plain(str(name)))):
+        named = rows.value.nunique() > 1 and re.search(PLACES, _plain(str(name)))
+        if gathers and (named or (divides and nested)):
             raise InputError(
                 f"In {path}, the column {name!r} groups the files within classes. Is it where "
                 f"they were recorded? If so, set `location_column` to {name!r}, so that no "
@@ -138,5 +143,21 @@ def _header_score(row: list[str], label_column: str | None) -> int:
     return len(roles) if roles & {"path", "recording"} and sum(map(bool, row)) > 1 else 0
 
 
-def _is_clock(values: pd.Series) -> bool:
-    return _plain(str(values.name)).endswith("time") and bool(values.str.contains(":").any())
+def _settle_times(path: Path, table: pd.DataFrame, chosen: dict[str, str]) -> None:
+    """Tell positions within a file from times of day, and stop if a column could be either."""
+    start, end = chosen.get("start", ""), chosen.get("end", "")
+    lengths = [name for name in table if re.fullmatch(LENGTH, _plain(name))]
+    unclear = [name for name in table if re.fullmatch(OTHER_UNITS, _plain(name))]
+    if _plain(start).endswith("time"):
+        if table[start].str.contains(r"[:h]|^0\d{3}").any() if end or lengths else True:
+            del chosen["start"]
+            unclear += [start, end] if end else []
+    elif end and not start and _plain(end).startswith("offset"):
+        unclear.append(end)
+    if unclear:
+        raise InputError(
+            f"In {path}, it is unclear what {some(unclear)} measure. For positions in a file, give "
+            "seconds under `start` and `end`. For times of day, begin the header with `clock`."
+        )
+    if "start" in chosen and not end and lengths:
+        chosen["duration"] = lengths[0]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from soundscene.audio import SAMPLE_RATE, clip_key
 from soundscene.datasets.checks import FINDINGS, some
-from soundscene.datasets.folds import join_groups, make_folds, straddling
+from soundscene.datasets.folds import independent_groups, make_folds, straddling
 from soundscene.errors import InputError
 
 BY_RECORDING = (
@@ -53,8 +53,7 @@ class Dataset:
     @property
     def groups(self) -> pd.Series:
         """Each clip's independent unit: its location where known, or else its recording."""
-        clips = self.clips
-        return join_groups(clips.location.fillna(clips.recording), clips.recording).rename("group")
+        return independent_groups(self.clips)
 
     def clip_table(self) -> pd.DataFrame:
         """The clips as they may be published: `file` for `path`, and no internal columns."""
@@ -118,8 +117,9 @@ class Dataset:
             return
         if clips.location.isna().any():
             raise InputError(
-                f"In {self.name}, {some(clips.file[clips.location.isna()].unique())} have no "
-                f"location, though other files do. Give every file one, or {BY_RECORDING}."
+                f"In {self.name}, some files have a location, but there is no location for "
+                f"{some(clips.file[clips.location.isna()].unique())}. Give every file one, or "
+                f"{BY_RECORDING}."
             )
         spread = groups.groupby(clips.label).nunique()
         if spread.min() < 2:
@@ -137,7 +137,8 @@ class Dataset:
             return (
                 f"The folds of {self.name} put the same recording on both sides: {some(split)} "
                 f"(the first is {some(files, 3)}; identical audio counts as one recording). "
-                f"Correct the `fold` column, remove it, or set `split_by` to '{unit}' for new folds."
+                f"Correct the `fold` column, remove it, or set `split_by` to '{unit}' for new "
+                "folds."
             )
         return (
             f"The folds of {self.name} put the same location on both sides: "
@@ -150,11 +151,11 @@ class Dataset:
         untrained = sides.index[(sides["min"] == sides["max"]) & (sides["min"] >= 0)]
         if len(untrained):
             raise InputError(
-                f"In {self.name}, every clip of {some(untrained)} is in one fold, which leaves none "
-                "to train on. Spread them over folds, or remove the `fold` column."
+                f"In {self.name}, every clip of {some(untrained)} is in one fold, which leaves "
+                "none to train on. Spread them over folds, or remove the `fold` column."
             )
         if folds.isna().all():
             raise InputError(
-                f"No clip of {self.name} is in a test fold. Fill in the `fold` column, or remove it."
+                f"No clip of {self.name} is in a test fold. Fill in or remove the `fold` column."
             )
         return folds

@@ -22,6 +22,11 @@ def join_groups(names: pd.Series, *links: pd.Series) -> pd.Series:
     return pd.Series(distinct[lowest.to_numpy()], names.index)
 
 
+def independent_groups(clips: pd.DataFrame) -> pd.Series:
+    """Each clip's location where known, or else its recording; a shared recording joins two."""
+    return join_groups(clips.location.fillna(clips.recording), clips.recording).rename("group")
+
+
 def make_folds(
     labels: ArrayLike, groups: ArrayLike, *, n_folds: int = 4, seed: int = 0
 ) -> np.ndarray:
