@@ -77,6 +77,7 @@ def test_a_workbook_gives_the_clean_clips(folder):
     for line in CLEAN.splitlines():
         cells = line.split(",")
         sheet.append([None, *(float(c) if c == "0" or "0." in c else c or None for c in cells)])
+    sheet.merge_cells("C5:C6")
     book.save(folder / "list.XLSX")
     clips = load_dataset(folder / "list.XLSX").clips
     pd.testing.assert_frame_equal(clips, load(folder, CLEAN).clips)

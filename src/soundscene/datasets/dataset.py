@@ -93,7 +93,7 @@ class Dataset:
         clips = self.clips
         if by == "location" and clips.location.isna().all():
             raise InputError(f"{self.name} has no locations. Set `split_by` to 'recording'.")
-        official = self.given_folds and bool(self.info) and by is None
+        official = self.given_folds and "files" in self.info and by is None
         groups = clips.recording if by == "recording" else self.groups
         if by != "recording" and not official:
             self._require_locations(groups)

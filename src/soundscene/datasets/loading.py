@@ -13,7 +13,7 @@ from soundscene.datasets.dataset import Dataset
 from soundscene.datasets.folders import as_typed, find_audio
 from soundscene.datasets.folds import join_groups
 from soundscene.datasets.layouts import list_clips
-from soundscene.datasets.sampling import sample_clips, segment
+from soundscene.datasets.sampling import crop, sample_clips, segment
 from soundscene.datasets.sources import dataset_name, resolve
 from soundscene.errors import InputError
 
@@ -70,9 +70,7 @@ def load_dataset(
     clips["shared_rate"] = shared_rate if clips.sample_rate.nunique() > 1 else 0
     band = clips_band(clips, fmin, fmax)
     if seconds := found.info.get("crop_seconds"):
-        margin = (clips.seconds - seconds).clip(lower=0) / 2
-        clips = clips.assign(start=clips.start + margin, end=clips.end - margin)
-        clips["seconds"] = clips.end - clips.start
+        clips = crop(clips, seconds)
         notes.append(f"Each clip is cropped to its central {seconds:.2f} s.")
     if segment_seconds is None:
         segment_seconds = found.info.get("segment_seconds")

@@ -1,4 +1,4 @@
-"""Cutting clips into units, and taking a sample of them."""
+"""Cutting clips into units, cropping them, and taking a sample of them."""
 
 from itertools import pairwise
 from typing import Any
@@ -53,6 +53,13 @@ def _cuts(
         count = max(1, int(whole) + (rest >= max(0.9 * seconds, MIN_SECONDS)))
     edges = [min(round(start + index * seconds, 9), end) for index in range(count + 1)]
     return list(pairwise(edges))
+
+
+def crop(clips: pd.DataFrame, seconds: float) -> pd.DataFrame:
+    """Keep the central `seconds` of each clip, from a whole sample."""
+    kept, rate = clips.seconds.clip(upper=seconds), clips.sample_rate
+    start = clips.start + ((clips.seconds - kept) * rate).round() // 2 / rate
+    return clips.assign(start=start, end=start + kept, seconds=kept)
 
 
 def sample_clips(

@@ -5,10 +5,11 @@ import io
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from soundscene.errors import InputError
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 MAX_BYTES = 200_000_000
 
 Rows = list[list[str]]
@@ -23,9 +24,8 @@ def readings(path: Path) -> Iterator[Rows]:
             raise InputError(f"{path} is over 200 MB, too large for a clip list. Check the path.")
         if path.suffix.lower() in WORKBOOKS:
             with CalamineWorkbook.from_path(path) as book:
-                sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
-                tables = [sheet.to_python(skip_empty_area=False) for sheet in sheets]
-            yield from ([[_text(cell) for cell in row] for row in table] for table in tables)
+                for name in book.sheet_names:
+                    yield _rows(book.get_sheet_by_name(name, load_merged_cells=True))
         else:
             text = _decode(path)
             for delimiter in ",;\t|":
@@ -34,6 +34,15 @@ def readings(path: Path) -> Iterator[Rows]:
                 yield [[_text(cell) for cell in row] for row in table]
     except (OSError, CalamineError, csv.Error) as error:
         raise InputError(f"{path} cannot be read ({error}). Save it as CSV or XLSX.") from None
+
+
+def _rows(sheet: Any) -> Rows:
+    """A sheet's cells. A label or site merged down several rows belongs to each of them."""
+    rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
 
 
 def _decode(path: Path) -> str:

@@ -60,7 +60,7 @@ def resolve(source: str | os.PathLike[str]) -> Source:
     if not path.is_dir():
         name = path.parent.name if path.name.lower() in LIST_NAMES else path.stem
         return Source(as_typed(name), path, {})
-    if find_list(path) is None and (copied := _copy_of(path)):
+    if copied := _copy_of(path):
         return Source(copied, path, manifest()[copied])
     return Source(as_typed(path.name), path, {})
 
@@ -88,7 +88,7 @@ def _copy_of(folder: Path) -> str | None:
     for name, entry in manifest().items():
         if "supply" in entry and folder.name == name:
             return name
-        if "markers" in entry and (home := find_home(folder, entry)):
+        if "markers" in entry and (home := find_home(folder, entry)) and not find_list(folder):
             if {name, entry["folder"]} & {folder.name, home.name}:
                 return name
             if len(find_audio(home)) == entry["counts"]["files"]:
