@@ -64,7 +64,7 @@ def streaming(setting: Setting) -> Rows:
 
 
 def cores(setting: Setting) -> Rows:
-    """A tenth of the 2016 experiment, as below, on one core and then on two, each time with an
+    """The 2016 experiment on a tenth of its clips, on one core and then on two, each time with an
     empty cache. Wall time from starting Python, so the part that cannot be shared is included.
     """
     dataset, study = _like_the_paper(setting, setting.size(120, least=30))
@@ -95,8 +95,7 @@ def ecologist(setting: Setting) -> Rows:
 def tau2020(setting: Setting) -> Rows:
     """As many ten-second mono clips as the official split of TAU 2020 uses, in ten classes, with
     about as many of them in the one test fold. Generated and measured as for the paper. Retrieval
-    compares bags of frames on its default sample, so ranking every clip by its mean log-scattering
-    vector is measured apart.
+    ranks every clip by its mean log-scattering vector, from the cache that classification left.
     """
     clips = setting.size(16_930, least=170)
     dataset = write_dataset(

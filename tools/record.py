@@ -17,12 +17,11 @@ def record(arguments: list[str]) -> int:
     status = main(["run", *arguments, "--out", str(out), "--no-html"])
     for description in sorted(out.glob("*/*/run.json")):
         folder = description.parent
-        files = read_run(folder)["files"]
-        if not all(name.endswith((".csv", ".txt")) for name in files):
-            continue  # a trained model is no result of an experiment
+        if folder.name == "label_recordings":
+            continue  # it trains a model, and measures nothing
         target = BOOK / "results" / folder.relative_to(out)
         shutil.rmtree(target, ignore_errors=True)
-        for name in [*files, "run.json"]:
+        for name in [*read_run(folder)["files"], "run.json"]:
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(folder / name, target / name)
         print(f"Recorded {target.relative_to(BOOK.parent)}")

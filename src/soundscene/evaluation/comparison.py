@@ -59,6 +59,14 @@ class Comparison:
         self.predictions: dict[str, pd.Series] = {}
         self.cost: dict[tuple[str, str], float] = {}
 
+    def describe(self) -> str:
+        """A sentence or two on the queries and folds, for a results page."""
+        unit = {"other_locations": "location", "other_recordings": "recording"}.get(self.condition)
+        text = f"A query never retrieves {f'its own {unit}' if unit else 'itself'}."
+        if len(self.items) < len(self.data.clips):
+            text += f" Retrieval works on a seeded sample of {len(self.items):,} clips."
+        return text
+
     def of_items(self, features: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Pick the features of `items` from those of all clips."""
         return [features[position] for position in self.items.index]
@@ -106,21 +114,24 @@ class Comparison:
         ]
         return pd.concat([*retrieval, pd.DataFrame(accuracy)], ignore_index=True)
 
-    def summary(self, metric: str, references: Mapping[str, str], margin: float) -> pd.DataFrame:
-        """A row for each method: its score, its `cost`, and its paired gain on its `reference`.
+    def summary(
+        self, retrieval: Mapping[str, str], classification: Mapping[str, str], margin: float
+    ) -> pd.DataFrame:
+        """A row for each task and method: score, `cost`, and paired gain on its `reference`.
 
-        `metric` is `"accuracy"`, or `"precision_at_5"` under the strictest condition.
+        `retrieval` and `classification` map methods to their references. Retrieval is given by
+        its precision at 5 under the strictest condition.
         """
-        scores = self.scores()
-        condition = "default" if metric == "accuracy" else self.condition
-        rows = []
-        for row in scores[(scores.metric == metric) & (scores.condition == condition)].to_dict(
-            "records"
-        ):
-            method = row["method"]
-            row |= {"cost": self.cost[metric, method], "reference": references.get(method)}
-            if method in references:
-                gain = self._gain(metric, method, references[method], margin)
+        scores, rows = self.scores(), []
+        references = {"precision_at_5": retrieval, "accuracy": classification}
+        headline = scores.metric.isin(references) & scores.condition.isin(
+            [self.condition, "default"]
+        )
+        for row in scores[headline].to_dict("records"):
+            metric, method = row["metric"], row["method"]
+            row |= {"cost": self.cost[metric, method], "reference": references[metric].get(method)}
+            if row["reference"]:
+                gain = self._gain(metric, method, row["reference"], margin)
                 row |= {"difference": gain["difference"], "difference_low": gain["low"]}
                 row |= {"difference_high": gain["high"], "p": gain["p"], "verdict": gain["verdict"]}
             rows.append(row)

@@ -163,12 +163,14 @@ def compare_retrieval(
 ) -> pd.DataFrame:
     """Return a minus b for each metric, in points, with the verdict of `paired_difference`.
 
-    Both must score the same clips, with the same `resample`.
+    Both must score the same recordings, whole or cut, with the same `resample`.
     """
     rows = []
     for column, metric in METRICS.items():
         first, second = _left_out(a, column), _left_out(b, column)
-        if len(first) != len(second) or not np.array_equal(a.block, b.block):
+        if len(first) != len(second) or (
+            len(a) == len(b) and (a.block.array != b.block.array).any()
+        ):
             raise InputError("The two tables differ in their queries. Score the same clips alike.")
         difference = 100 * (a[column].mean() - b[column].mean())
         test = jackknife_difference(difference, first - second, margin=margin)

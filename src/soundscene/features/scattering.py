@@ -147,7 +147,9 @@ def log_scattering(coefficients: np.ndarray) -> np.ndarray:
 
 def _band_envelope(audio: "Signal", wavelet: Wavelet, frequency: float, coarsest: int) -> "Signal":
     """Return one row of the scalogram, sampled as slowly as its width and `coarsest` allow."""
-    level = min(coarsest, _level(4.3 * frequency / wavelet.Q))
+    # Four samples a bandwidth, or two for the widest bands, which would take most of the time.
+    width = frequency / wavelet.Q
+    level = min(coarsest, _level(np.clip(SAMPLE_RATE / 4, 2.15 * width, 4.3 * width)))
     source = audio.at(min(level, _level(2.5 * frequency * (1 + 3 / wavelet.Q))))
     return source.envelope(wavelet, frequency / SAMPLE_RATE, level)
 

@@ -88,6 +88,11 @@ class Network:
         frames = np.zeros((len(mixes), 0, self._columns), dtype=np.float32)
         length = 0
         for block in chain([first], blocks):
+            if block.ndim != 2 or len(block) != len(first):
+                raise InputError(
+                    f"A block has shape {block.shape}. Give (channels, samples), "
+                    "with the same channels throughout."
+                )
             length += block.shape[1]
             if (needed := length // self._hop + OVERLAP) > frames.shape[1]:
                 frames, filled = np.zeros((len(mixes), 2 * needed, self._columns), "f4"), frames

@@ -3,6 +3,8 @@
 numba vectorises a loop only along its innermost index, which sends a filter's running sums to
 memory at every tap. With this type they stay in registers. LLVM splits the vector to suit the
 processor, so nothing here is particular to one. No operation checks its bounds.
+
+numba's cache does not watch this file: after changing it, delete `__pycache__` beside it.
 """
 
 from typing import Any

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 LOWPASS_WIDTH = 0.2  # the standard deviation of φ, as a fraction of T
-TAIL = 1e-2  # taps span the times at which a wavelet's envelope exceeds this share of its peak
+TAIL = 4e-3  # taps span the times at which a wavelet's envelope exceeds this share of its peak
 
 
 @dataclass(frozen=True)
@@ -123,15 +123,17 @@ def wavelet_taps(wavelet: Wavelet, frequency: float) -> Taps:
     Cutting off the waveform would let loud low sounds leak into quiet high bands. Instead the
     spectrum is fitted by least squares, most closely where it is small and towards zero frequency.
     """
+    from scipy.linalg import solve_toeplitz
+
     first, last = np.array(wavelet.support(TAIL)) / (2 * np.pi * frequency)
     lags = np.arange(int(first) - 2, int(last) + 3)
     grid = np.fft.fftfreq(1 << (8 * len(lags)).bit_length())
     target = wavelet.spectrum(grid / frequency)
     weight = 1 / (np.abs(target) + 1e-2) * (1 + 0.3 / (np.abs(grid / frequency) + 0.03) ** 2)
-    weight *= np.cos(np.pi * grid) ** 2 + 1e-6  # the spectrum jumps at the Nyquist frequency
+    weight *= np.clip(5 * np.cos(np.pi * grid), 0.03, 1) ** 4  # the spectrum jumps at Nyquist
     weight[0] *= 1e5
-    gram = np.fft.ifft(weight)[lags[:, None] - lags]
-    return Taps(lags, np.linalg.solve(gram, np.fft.ifft(weight * target)[lags]))
+    gram = np.fft.ifft(weight)[: len(lags)]
+    return Taps(lags, solve_toeplitz(gram, np.fft.ifft(weight * target)[lags]))
 
 
 @cache

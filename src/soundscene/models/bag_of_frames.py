@@ -48,7 +48,6 @@ def bag_of_frames_distances(
         >>> bag_of_frames_distances([frames, frames + 2], n_components=1).round().tolist()
         [[0.0, 4.0], [4.0, 0.0]]
     """
-    require_memory(24 * len(bags) ** 2, f"the distances between {len(bags)} bags of frames")
     fitted = fit_bags(bags, n_components=n_components, seed=seed, n_jobs=n_jobs)
     return divergences(cross_entropies(fitted, n_samples=n_samples, n_jobs=n_jobs))
 
@@ -60,6 +59,7 @@ def fit_bags(
     arrays = [np.asarray(bag) for bag in bags]
     if not arrays:
         raise InputError("There are no bags to compare. Give one (frames, features) array a clip.")
+    require_memory(24 * len(bags) ** 2, f"the distances between {len(bags)} bags of frames")
     for i, bag in enumerate(arrays):
         if bag.ndim != 2 or not bag.size or bag.shape[1] != arrays[0].shape[1]:
             raise InputError(

@@ -1,11 +1,12 @@
 """Tables, figures and files that report on a classifier."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from soundscene.audio import SAMPLE_RATE
 from soundscene.reporting.plots import COLOURS, MARKERS, as_text, subplots
 
 METHODS = {"chance": "Chance", "mfcc_gmm": "Baseline", "scattering_svm": "Scattering"}
@@ -55,8 +56,38 @@ def plot_confusions(matrices: Mapping[str, pd.DataFrame]) -> None:
     figure.colorbar(image, ax=axes, label="Share of the class's clips (%)", shrink=0.7)
 
 
-def plot_differences(differences: pd.DataFrame, order: Sequence[str], margin: float) -> None:
+def change_table(changes: pd.DataFrame, *, against: bool = False) -> pd.DataFrame:
+    """Lay out each variant's `accuracy`, its paired `difference` and the verdict."""
+    if changes.empty:
+        return changes
+    columns = {"Dataset": changes.dataset} if "dataset" in changes else {}
+    columns |= {"Variant": changes.condition.map(in_words), "Accuracy": changes.accuracy}
+    if against:
+        columns["Against"] = changes.against.map(in_words)
+    columns |= {"Change": with_interval(changes, "difference"), "Verdict": changes.verdict}
+    return pd.DataFrame(columns)
+
+
+def in_words(condition: str) -> str:
+    """Spell out a `condition` of a result file."""
+    name, _, value = condition.partition("_")
+    if name == "T":
+        return f"T = {1000 * int(value) / SAMPLE_RATE:,.0f} ms"
+    if name == "C":
+        return f"C = {value}"
+    if name == "simulated":
+        return value.replace("_", ", ", 1).replace("_", " ")
+    spelt = {
+        "morlet": "Morlet",
+        "authors_code": "authors' code",
+        "first_order": "first order alone",
+    }
+    return spelt.get(condition, condition.replace("_", " "))
+
+
+def plot_differences(differences: pd.DataFrame, margin: float) -> None:
     """Draw each `dataset`'s `difference`, `low` and `high`, one row for each `condition`."""
+    order = list(differences.condition.unique())
     _, ax = subplots(figsize=(7.2, 1.2 + 0.3 * len(order)))
     ax.axvspan(-margin, margin, color="0.92")
     ax.axvline(0, color="0.4", linewidth=0.8)
@@ -67,7 +98,7 @@ def plot_differences(differences: pd.DataFrame, order: Sequence[str], margin: fl
         colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
         ax.hlines(heights, rows.low, rows.high, color=colour)
         ax.plot(rows.difference, heights, marker, color=colour, markersize=5, label=as_text(name))
-    ax.set_yticks(range(len(order)), as_text(order))
+    ax.set_yticks(range(len(order)), as_text(map(in_words, order)))
     ax.set(xlabel="Change in accuracy (points)", ylim=(max(len(order), 1) - 0.5, -0.5))
     if len(datasets):
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)

@@ -7,6 +7,7 @@ from soundscene.reporting.classification import with_interval
 from soundscene.reporting.plots import COLOURS, MARKERS, as_text, subplots
 
 MEASURES = {"precision_at_5": "Precision at 5 (%)", "accuracy": "Accuracy (%)"}
+TASKS = {"precision_at_5": "retrieval", "accuracy": "classification"}
 NAMES = {
     "average": "Average MFCC",
     "bag_of_frames": "Bag of frames",
@@ -27,6 +28,7 @@ NAMES = {
     "three_views": "Three views",
     "fusion": "Fusion with baseline",
     "recommended": "Recommended",
+    "my_feature": "Power spectrum",
 }
 
 
@@ -49,8 +51,23 @@ def summary_table(summary: pd.DataFrame, metric: str) -> pd.DataFrame:
     return shown.set_index([*keys, "Method"])
 
 
+def verdicts(summary: pd.DataFrame, method: str) -> str:
+    """A method's verdicts in words, such as "better for retrieval on esc10 (+3.0)"."""
+    if summary.empty:
+        return "not recorded"
+    rows = summary[summary.method == method].sort_values("metric", ascending=False, kind="stable")
+    rows = rows.assign(
+        case=[f"{row.dataset} ({row.difference:+z.1f})" for row in rows.itertuples()]
+    )
+    cases = rows.groupby(["metric", "verdict"], sort=False).case.agg(" and ".join)
+    return "; ".join(
+        f"{verdict} for {TASKS[task]} on {text}" for (task, verdict), text in cases.items()
+    )
+
+
 def plot_cost(summary: pd.DataFrame) -> None:
     """Draw score against cost: a column for each task, and a row for each `dataset`."""
+    summary = summary.dropna(subset="cost")
     datasets = summary.groupby("dataset", sort=False)
     methods = list(summary.method.unique())
     size = (7.4, 0.9 + 2.4 * len(datasets))

@@ -36,10 +36,13 @@ def parameter_tables() -> str:
     shared = [row for row in experiments[0] if all(row in others for others in experiments)]
     sections = {"Every chapter that takes a dataset": shared}
     for chapter in rows:
-        own = [row for row in rows[chapter] if row not in shared or rows[chapter] not in experiments]
+        own = [
+            row for row in rows[chapter] if row not in shared or rows[chapter] not in experiments
+        ]
         if own:
             sections[f"[`{chapter}`]({chapter}.ipynb)"] = own
     header = "| Parameter | Default | Meaning |\n|---|---|---|\n"
     return "\n\n".join(
-        f"```{{rubric}} {title}\n```\n\n{header}" + "\n".join(own) for title, own in sections.items()
+        f"```{{rubric}} {title}\n```\n\n{header}" + "\n".join(own)
+        for title, own in sections.items()
     )

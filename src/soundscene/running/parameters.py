@@ -13,10 +13,9 @@ from soundscene.errors import InputError
 NUMBERS = {"segment_seconds": float, "max_clips": int, "fmin": float, "fmax": float}
 # A number must be positive, unless listed here with its bounds.
 BOUNDS = {"seed": (0, 2**32 - 1), "fmin": (0, 22050), "fmax": (1, 22050), "n_jobs": (-1, 4096)}
-# Parameters whose default is a value, and that also take None.
-OPTIONAL: set[str] = set()
 CHOICES: dict[str, list[str]] = {
     "split_by": ["location", "recording"],
+    "method": ["recommended", "scattering_svm"],
     "simulate": ["auto", "yes", "no"],
 }
 
@@ -51,7 +50,7 @@ def checked(name: str, value: Any, default: Any) -> Any:
     spelt_none = isinstance(value, str) and value.strip().lower() in ("none", "")
     if name == "location_column" and spelt_none:
         return "none"
-    if (value is None or spelt_none) and (default is None or name in OPTIONAL):
+    if (value is None or spelt_none) and default is None:
         return None
     if kind is bool:
         return _boolean(name, value)

@@ -1,0 +1,1 @@
+"""The papers' claims, and the verdicts that finished runs give on them."""
