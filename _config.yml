@@ -11,7 +11,7 @@ execute:
 bibtex_bibfiles: [book/references.bib]
 
 parse:
-  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
 
 html:
   use_multitoc_numbering: false
@@ -25,6 +25,7 @@ sphinx:
     - sphinx-mathjax-offline
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
+    - soundscene.running.pages
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none

@@ -11,7 +11,7 @@ from soundscene.resources import BOOK
 
 
 def record(arguments: list[str]) -> int:
-    if "--dataset" not in arguments:
+    if not {"--dataset", "recordings"} & set(arguments):
         sys.exit("Name the dataset to record: make record DATASET=…")
     out = Path(tempfile.mkdtemp(prefix="soundscene-"))
     status = main(["run", *arguments, "--out", str(out), "--no-html"])
@@ -19,9 +19,10 @@ def record(arguments: list[str]) -> int:
         folder = description.parent
         if folder.name == "label_recordings":
             continue  # it trains a model, and measures nothing
-        target = BOOK / "results" / folder.relative_to(out)
+        run = read_run(folder)
+        target = BOOK / "results" / run["dataset"] / folder.name
         shutil.rmtree(target, ignore_errors=True)
-        for name in [*read_run(folder)["files"], "run.json"]:
+        for name in [*run["files"], "run.json"]:
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(folder / name, target / name)
         print(f"Recorded {target.relative_to(BOOK.parent)}")

@@ -1,6 +1,6 @@
 """Put several methods through the same queries and folds, and keep their scores and costs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -19,19 +19,33 @@ from soundscene.evaluation.retrieval import (
     retrieval_scores,
     summarise_retrieval,
 )
+from soundscene.features.base import Feature
 
 
 class Comparison:
     """Scores methods for retrieval and classification on one dataset.
 
-    A method's cost is the processor time of the call that scores it, plus its `extra_cost`, in
-    seconds for each hour of audio.
+    A method's cost is the processor time of the call that scores it and of its `feature`, in
+    seconds for each hour of audio. Without a `feature` it has none.
+
+    Args:
+        data: What `load_dataset` returns.
+        split_by: The unit that folds keep on one side; see `Dataset.folds`.
+        max_items: Past this many clips, retrieval works on a seeded sample of recordings.
+        seed: Seeds that sample.
+        n_jobs: Cores to use; -1 is all.
 
     Attributes:
-        items: The clips that retrieval uses: all, or a seeded sample of `max_items`. Its index
-            gives their positions in the dataset.
+        items: The clips that retrieval uses. Its index gives their positions in the dataset.
         condition: The strictest retrieval condition that the dataset supports.
-        feature_cost: `feature_cost(feature, mixes=(0.0,))`, measured once on this dataset.
+
+    Example:
+        >>> race = Comparison(soundscene.load_dataset("synthetic", max_clips=24))
+        >>> level = race.items[["level_db"]].to_numpy()
+        >>> _ = race.retrieve("level", lambda: abs(level - level.T))
+        >>> race.classify("level", soundscene.LinearSVM(), level - level.mean())
+        >>> race.scores().metric.unique().tolist()
+        ['precision_at_5', 'map', 'bounded_map', 'accuracy']
     """
 
     def __init__(
@@ -44,17 +58,14 @@ class Comparison:
         n_jobs: int = -1,
     ) -> None:
         self.data, self.n_jobs = data, n_jobs
-        self.folds, self.splits, self.groups = (
-            data.folds(split_by),
-            data.splits(split_by),
-            data.groups,
-        )
+        self.folds, self.splits = data.folds(split_by), data.splits(split_by)
+        self.groups = data.groups
         numbered = data.clips.assign(_position=data.clips.index)
         sample = sample_clips(numbered, max_items, seed=seed, whole_recordings=True)
         self.items = data.clips.loc[sample["_position"].to_numpy()]
         self._conditions = retrieval_conditions(self.items)
         self.condition = list(self._conditions)[-1]
-        self.feature_cost = cache(partial(feature_cost, data.clips))
+        self._feature_cost = cache(partial(feature_cost, data.clips))
         self.queries: dict[tuple[str, str], pd.DataFrame] = {}
         self.predictions: dict[str, pd.Series] = {}
         self.cost: dict[tuple[str, str], float] = {}
@@ -67,16 +78,12 @@ class Comparison:
             text += f" Retrieval works on a seeded sample of {len(self.items):,} clips."
         return text
 
-    def of_items(self, features: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Pick the features of `items` from those of all clips."""
-        return [features[position] for position in self.items.index]
-
     def retrieve(
-        self, method: str, distances: Callable[[], np.ndarray], extra_cost: float = np.nan
+        self, method: str, distances: Callable[[], np.ndarray], feature: Feature | None = None
     ) -> np.ndarray:
         """Score, and return, the matrix that `distances()` gives for `items`."""
         matrix, seconds = timed(distances)
-        self.cost["precision_at_5", method] = extra_cost + seconds * 3600 / self.items.seconds.sum()
+        self.cost["precision_at_5", method] = self._cost(seconds, self.items, feature)
         units = self.groups[self.items.index]
         for condition, groups in self._conditions.items():
             self.queries[method, condition] = retrieval_scores(
@@ -85,20 +92,25 @@ class Comparison:
         return matrix
 
     def classify(
-        self, method: str, model: Any, X: Any, extra_cost: float = np.nan, **options: Any
+        self, method: str, model: Any, X: Any, feature: Feature | None = None, **options: Any
     ) -> None:
-        """Cross-validate a scikit-learn classifier on all clips; `options` go to `cross_predict`."""
+        """Cross-validate a scikit-learn classifier; `options` go to `cross_predict`."""
         labels = self.data.clips.label
         run = partial(cross_predict, model, X, labels, self.splits, n_jobs=self.n_jobs, **options)
-        self.predict(method, run, extra_cost)
+        self.predict(method, run, feature)
 
     def predict(
-        self, method: str, predictions: Callable[[], ArrayLike], extra_cost: float = np.nan
+        self,
+        method: str,
+        predictions: Callable[[], ArrayLike],
+        feature: Feature | None = None,
+        *,
+        mixes: tuple[float, ...] = (0.0,),
     ) -> None:
         """Score the label that `predictions()` gives each clip; `None` if it is never tested."""
         labels, seconds = timed(predictions)
         self.predictions[method] = pd.Series(labels)
-        self.cost["accuracy", method] = extra_cost + seconds * 3600 / self.data.clips.seconds.sum()
+        self.cost["accuracy", method] = self._cost(seconds, self.data.clips, feature, mixes)
 
     def scores(self) -> pd.DataFrame:
         """The rows of `scores.csv`."""
@@ -140,7 +152,7 @@ class Comparison:
     def per_clip(self) -> pd.DataFrame:
         """The rows of `per_clip.csv`: each method's scores as a query, and its predicted label."""
         columns = {
-            f"{method}.{condition}.{column}": queries[column].set_axis(self.items.index)
+            f"{method}.{condition}.{column}": queries[column].round(6).set_axis(self.items.index)
             for (method, condition), queries in self.queries.items()
             for column in METRICS
         }
@@ -148,6 +160,16 @@ class Comparison:
         return pd.concat(
             [self.data.clip_table().assign(fold=self.folds), pd.DataFrame(columns)], axis=1
         )
+
+    def _cost(
+        self,
+        seconds: float,
+        clips: pd.DataFrame,
+        feature: Feature | None,
+        mixes: tuple[float, ...] = (0.0,),
+    ) -> float:
+        extraction = np.nan if feature is None else self._feature_cost(feature, mixes)
+        return extraction + seconds * 3600 / clips.seconds.sum()
 
     def _gain(self, metric: str, method: str, reference: str, margin: float) -> Any:
         if metric == "accuracy":

@@ -12,7 +12,7 @@ from soundscene.models.views import evenly
 
 Result = TypeVar("Result")
 
-TIMED_CLIPS = 4
+TIMED_CLIPS = 12
 TIMED_SECONDS = 30.0  # the most that is taken of each
 
 

@@ -56,6 +56,6 @@ class Trained:
         return replace(self, classifier=classifier, summaries=summaries, columns=keep)
 
     def band_limited(self, clips: pd.DataFrame) -> pd.DataFrame:
-        """Have clips of a higher rate pass through the training audio's, and so lose what it lost."""
+        """Pass clips of a higher rate through the training audio's, to lose what it lost."""
         higher = (clips.sample_rate > self.sample_rate) & (self.sample_rate < SAMPLE_RATE)
         return clips.assign(shared_rate=np.where(higher, self.sample_rate, 0))

@@ -36,8 +36,12 @@ def score_table(
     scores: pd.DataFrame, rows: Sequence[str], *, intervals: bool = False
 ) -> pd.DataFrame:
     """Lay scores out with a column for each method, as mean ± spread or with their intervals."""
+    if scores.empty:
+        return scores
     cells = with_interval(scores) if intervals else with_spread(scores)
-    return _lay_out(scores.assign(cell=cells), rows)
+    named = _in_words(scores.assign(cell=cells))
+    wide = named.pivot_table("cell", list(rows), "method", aggfunc="first", sort=False)
+    return wide.rename_axis(columns=None).reset_index().rename(columns=str.capitalize)
 
 
 def difference_table(differences: pd.DataFrame, rows: Sequence[str]) -> pd.DataFrame:
@@ -84,13 +88,6 @@ def plot_scores(scores: pd.DataFrame, row: str, xlabel: str) -> None:
     ax.set(xlabel=xlabel, xlim=(0, 100), ylim=(len(names) - 0.5, -0.5))
     ax.grid(axis="x", color="0.9")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-
-
-def _lay_out(cells: pd.DataFrame, rows: Sequence[str]) -> pd.DataFrame:
-    if cells.empty:
-        return cells
-    wide = _in_words(cells).pivot_table("cell", list(rows), "method", aggfunc="first", sort=False)
-    return wide.rename_axis(columns=None).reset_index().rename(columns=str.capitalize)
 
 
 def _in_words(frame: pd.DataFrame) -> pd.DataFrame:

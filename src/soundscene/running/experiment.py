@@ -73,7 +73,7 @@ class Experiment:
         scores = pd.DataFrame(scores).assign(dataset=name).reindex(columns=SCORE_COLUMNS)
         tables = {"scores": scores, "per_clip": per_clip, **tables}
         if self.data and len(self.data.skipped):
-            tables["skipped"] = self.data.skipped
+            tables["skipped"] = pd.concat([self.data.skipped, tables.get("skipped")])
         description = {
             "chapter": self.chapter,
             "dataset": name,

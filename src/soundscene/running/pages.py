@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from soundscene.reporting.findings import draw_headlines, verdicts
+from soundscene.reporting.speed import sections
 from soundscene.running.chapters import chapter_defaults, chapter_names, parameters_cell
 
 
@@ -20,7 +21,7 @@ def _fill(app: Any, config: Any) -> None:
     pictures = Path(app.srcdir) / "_build"
     pictures.mkdir(exist_ok=True)
     draw_headlines(pictures / "findings.png")
-    config.myst_substitutions = {"parameter_tables": parameter_tables(), **verdicts()}
+    config.myst_substitutions = {"parameter_tables": parameter_tables()} | verdicts() | sections()
 
 
 def parameter_tables() -> str:

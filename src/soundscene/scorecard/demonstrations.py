@@ -55,17 +55,12 @@ def fast_rates() -> tuple[str, str]:
 
 def centre_mix() -> tuple[str, str]:
     """Compare, band by band, the centre mix of a noise at one side and of the same noise ahead."""
-    noise, bank = (
-        np.random.default_rng(0).standard_normal(SAMPLE_RATE),
-        Scattering(order=1, fmin=100),
-    )
+    noise = np.random.default_rng(0).standard_normal(SAMPLE_RATE)
+    bank = Scattering(order=1, fmin=100)
     side, ahead = (bank(mix(place(noise, azimuth))).mean(axis=0) for azimuth in (90, 0))
-    change = 20 * np.log10(side / ahead)
-    measured = f"a source moved to one side changes by {change.min():+.0f} to {change.max():+.0f} dB, by band"
-    return (
-        measured,
-        "supported" if change.max() < 0 else "partly" if change.min() < 0 else "contradicted",
-    )
+    low, high = np.percentile(20 * np.log10(side / ahead), [0, 100])
+    measured = f"a source moved to one side changes by {low:+z.0f} to {high:+z.0f} dB, by band"
+    return measured, "supported" if high < 0 else "partly" if low < 0 else "contradicted"
 
 
 def _scene() -> np.ndarray:

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from soundscene.reporting.classification import with_interval
+from soundscene.reporting.classification import in_words, with_interval
+from soundscene.scorecard.evidence import Run
+
+Judgement = tuple[str, str]  # what was measured, and the verdict
 
 
 def stated(rows: pd.DataFrame) -> str:
@@ -32,4 +35,11 @@ def expecting(expected: str, differences: pd.DataFrame) -> str:
 def widest(differences: pd.DataFrame) -> str:
     """The largest of several changes, by name."""
     row = differences.loc[[differences.difference.abs().idxmax()]]
-    return f"largest of {len(differences)} changes: {stated(row)} for {row.condition.iloc[0]}"
+    return f"largest change: {stated(row)}, for {in_words(row.condition.iloc[0])}"
+
+
+def suggestion(method: str, metric: str, run: Run) -> Judgement:
+    """Judge whether a method of the chapter `beyond` improves on the one that it builds on."""
+    rows = run.table("summary", method=method, metric=metric)
+    rows = rows.assign(low=rows.difference_low, high=rows.difference_high)
+    return f"gain on plain scattering: {stated(rows)}", expecting("better", rows)
