@@ -2,7 +2,7 @@ title: soundscene
 author: the soundscene developers
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [.venv, .venv/**, _build, notebooks, runs, src, tests, "**.ipynb_checkpoints"]
+exclude_patterns: [".*", .venv/**, _build, notebooks, runs, src, tests, "**.ipynb_checkpoints"]
 
 # papermill executes the chapters and nbval checks them; the book only renders their outputs.
 execute:
@@ -30,12 +30,15 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_reference_style: author_year
+    default_role: code
     html_css_files: [book.css]
     html_static_path: [book/_static]
     html_theme_options:
       navbar_persistent: []
       use_download_button: true
     myst_heading_anchors: 3
+    napoleon_attr_annotations: false
+    napoleon_use_ivar: true
     napoleon_use_param: false
     napoleon_use_rtype: false
     nb_merge_streams: true

@@ -1,7 +1,6 @@
 """Run benchmarks, and keep their results for the book's page on speed."""
 
 import argparse
-import os
 import sys
 import tempfile
 import time
@@ -21,7 +20,7 @@ TABLES = {
     "pairs": [pairs.scattering, pairs.svm, pairs.divergences, pairs.classification],
     "waits": [waits.steps, waits.startup],
     "streaming": [rehearsals.streaming],
-    "rehearsals": [rehearsals.cores, rehearsals.paper, rehearsals.ecologist, rehearsals.tau2020],
+    "rehearsals": [rehearsals.paper, rehearsals.ecologist, rehearsals.tau2020],
 }
 BENCHMARKS = {run.__name__: (table, run) for table, runs in TABLES.items() for run in runs}
 
@@ -45,7 +44,6 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("--scale must be above 0, and at most 10")
     out = options.out or (BOOK / "results/speed" if options.scale == 1 else Path("_build/speed"))
 
-    os.environ["TQDM_DISABLE"] = "1"
     failed = False
     for name in options.names or BENCHMARKS:
         table, run = BENCHMARKS[name]

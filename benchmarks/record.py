@@ -20,7 +20,7 @@ LIBRARIES = ["soundscene", "numpy", "scipy", "numba", "scikit-learn", "librosa",
 
 
 def save(folder: Path, table: str, benchmark: Callable, rows: pd.DataFrame, scale: float) -> None:
-    """Replace one benchmark's rows in the record, and leave the others as they are.
+    """Replace one benchmark's rows for one dataset, and leave the others as they are.
 
     The benchmark's docstring is the statement of its method.
     """
@@ -45,7 +45,8 @@ def _replace(path: Path, name: str, rows: pd.DataFrame) -> None:
     rows.insert(0, "benchmark", name)
     if path.exists():
         old = read_csv(path, [])
-        rows = pd.concat([old[old.benchmark != name], rows])
+        keys = [key for key in ("benchmark", "dataset") if key in rows]
+        rows = pd.concat([old[(old[keys] != rows[keys].iloc[0]).any(axis=1)], rows])
     write_csv(rows, path)
 
 

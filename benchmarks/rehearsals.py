@@ -63,21 +63,17 @@ def streaming(setting: Setting) -> Rows:
         yield {"audio_seconds": seconds, **measured, "difference": difference}
 
 
-def cores(setting: Setting) -> Rows:
-    """The 2016 experiment on a tenth of its clips, on one core and then on two, each time with an
-    empty cache. Wall time from starting Python, so the part that cannot be shared is included.
-    """
-    dataset, study = _like_the_paper(setting, setting.size(120, least=30))
-    for count in (1, 2):
-        yield from _rehearse(dataset, study, ["classification"], count)
-
-
 def paper(setting: Setting) -> Rows:
     """The 2016 experiment at its own size, through papermill with an empty cache: 15 classes, five
     mixes, four folds, both systems. The audio is the synthetic scenes, cut up and laid over each
     other. Wall time, and the peak memory of all the processes together.
     """
-    yield from _rehearse(*_like_the_paper(setting, setting.size(1170, 30)), ["classification"])
+    clips = setting.size(1170, least=30)
+    dataset = write_dataset(
+        setting.folder / "audio", clips=clips, seconds=30, classes=15, locations=12, channels=2
+    )
+    for count in (2, 1):
+        yield from _rehearse(dataset, f"{clips:,} stereo clips of 30 s", ["classification"], count)
 
 
 def ecologist(setting: Setting) -> Rows:
@@ -111,13 +107,6 @@ def tau2020(setting: Setting) -> Rows:
     cache = {"SOUNDSCENE_CACHE": setting.folder / "2-cores/cache"}
     usage = run_python(["-c", RANK, dataset], cores=2, environment=cache)
     yield {"study": study, "step": "retrieval by vectors", "cores": 2, **usage._asdict()}
-
-
-def _like_the_paper(setting: Setting, clips: int) -> tuple[Path, str]:
-    dataset = write_dataset(
-        setting.folder / "audio", clips=clips, seconds=30, classes=15, locations=12, channels=2
-    )
-    return dataset, f"{clips:,} stereo clips of 30 s"
 
 
 def _rehearse(dataset: Path, study: str, chapters: list[str], count: int = 2) -> Rows:

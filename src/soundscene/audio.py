@@ -24,9 +24,12 @@ _OPTIONS = {
     "max_probe_packets": "1",
     "probesize": "32",
 }
-_WAV_OPTIONS = _OPTIONS | {"max_size": str(2**16)}  # large packets keep Python out of the loop
 
 Channels = str | int | Sequence[int] | None
+
+# Once it has freed a large array, glibc's allocator keeps smaller ones for reuse. Otherwise every
+# block of audio is fetched anew from the system, which takes as long as decoding it.
+np.empty(30 * 2**20, np.uint8)
 
 
 def load_audio(
@@ -143,9 +146,11 @@ def _decode(path: Path, start: float, end: float | None) -> Iterator[tuple[int, 
     import av
 
     try:
-        if not path.stat().st_size:
+        if not (size := path.stat().st_size):
             return
-        options = _WAV_OPTIONS if path.suffix.lower() == ".wav" else _OPTIONS
+        # Large packets keep Python out of the loop, but FFmpeg is slow to probe the first one.
+        packets = {"max_size": str(min(max(size // 100, 2**12), 2**16))}
+        options = _OPTIONS | packets if path.suffix.lower() == ".wav" else _OPTIONS
         with av.open(path, container_options=options) as container:
             yield from _cut(container, start, end)
     except InputError:
@@ -161,13 +166,11 @@ def _decode(path: Path, start: float, end: float | None) -> Iterator[tuple[int, 
 
 
 def _cut(container: Any, start: float, end: float | None) -> Iterator[tuple[int, np.ndarray]]:
-    import av
-
     stream = container.streams.audio[0]
     frames = container.decode(stream)
     if (frame := next(frames, None)) is None:
         return
-    rate, count, position = frame.sample_rate, frame.layout.nb_channels, 0
+    rate, position = frame.sample_rate, 0
     if not RATES[0] <= rate <= RATES[1]:
         raise InputError(f"is sampled at {rate} Hz. Resample it to between 1 kHz and 1 MHz.")
     if start > 2 * RUN_UP:
@@ -178,16 +181,27 @@ def _cut(container: Any, start: float, end: float | None) -> Iterator[tuple[int,
             return
         position = round((frame.pts - origin) * stream.time_base * rate)
     first, last = round(start * rate), np.inf if end is None else round(end * rate)
-    converter = av.AudioResampler("flt", frame_size=BLOCK)
-    for decoded in chain([frame], frames, [None]):
-        for converted in converter.resample(decoded):
-            block = converted.to_ndarray().reshape(-1, count).T
-            kept = block[:, max(first - position, 0) : int(min(last - position, BLOCK))]
-            position += block.shape[1]
-            if kept.size:
-                yield rate, kept
-            if position >= last:
-                return
+    for block in _blocks(chain([frame], frames)):
+        kept = block[:, max(first - position, 0) : int(min(last - position, BLOCK))]
+        position += block.shape[1]
+        if kept.size:
+            yield rate, kept
+        if position >= last:
+            return
+
+
+def _blocks(frames: Iterable[Any]) -> Iterator[np.ndarray]:
+    """Gather a decoder's small frames before converting them, which saves most of the calls."""
+    import av
+
+    queue, converter = av.AudioFifo(), av.AudioResampler("flt")
+    for frame in chain(frames, [None]):
+        if frame is not None:
+            frame.pts = None
+            queue.write(frame)
+        while queue.samples >= (1 if frame is None else BLOCK):
+            for floats in converter.resample(queue.read(BLOCK, partial=True)):
+                yield floats.to_ndarray().reshape(floats.samples, -1).T
 
 
 def _stream(

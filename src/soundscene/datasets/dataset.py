@@ -52,7 +52,7 @@ class Dataset:
 
     @property
     def groups(self) -> pd.Series:
-        """Each clip's independent unit: its location where known, or else its recording."""
+        """Each clip's independent unit, which is its location where known, or else its recording."""
         return independent_groups(self.clips)
 
     def clip_table(self) -> pd.DataFrame:

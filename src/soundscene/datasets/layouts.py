@@ -26,6 +26,7 @@ def list_clips(
             f"{source.info['supply']}. Put them in {path}, as class/site/file.wav, or with a "
             "clips.csv that gives each one's path, label and location."
         )
+    notes: list[str]
     own = layout in ("user", "generated")
     if own and (sheet := find_list(path) if path.is_dir() else path):
         clips, notes = read_clip_list(sheet, label_column, location_column), []

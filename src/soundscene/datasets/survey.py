@@ -78,7 +78,7 @@ def _scan(path: str) -> Survey:
     rate, blocks = decode(path)
     size = rate // CELLS_PER_SECOND
     hashes, cells, samples = [], [], 0
-    rest = np.empty(0, np.float32)
+    rest: np.ndarray = np.empty(0, np.float32)
     for block in blocks:
         if not samples:
             hashes = [hashlib.sha256(str(rate).encode()) for _ in block]

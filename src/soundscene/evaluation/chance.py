@@ -33,7 +33,7 @@ def chance_test(
     units = np.arange(len(truth))
 
     def accuracy(dealt: np.ndarray) -> float:
-        return np.mean(np.bincount(dealt, votes[units, dealt]) / np.bincount(dealt, sizes))
+        return (np.bincount(dealt, votes[units, dealt]) / np.bincount(dealt, sizes)).mean()
 
     rng = np.random.default_rng(seed)
     null = np.array([accuracy(rng.permutation(truth)) for _ in range(n_permutations)])

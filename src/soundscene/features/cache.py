@@ -24,8 +24,8 @@ def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
         return tuple(stored[f"arr_{index}"] for index in range(int(stored["count"])))
     arrays = compute()
     # A full or read-only disk costs the saving, not the run.
-    with suppress(OSError), whole_file(path) as partial, partial.open("wb") as file:
-        np.savez(file, *arrays, count=len(arrays))
+    with suppress(OSError), whole_file(path) as partial, partial.open("wb") as target:
+        np.savez(target, *arrays, count=len(arrays))
     return arrays
 
 

@@ -49,7 +49,7 @@ def extract_placed(
     n_jobs: int = -1,
 ) -> list[np.ndarray]:
     """Like `extract`, with each clip heard by two ears from its own entry of `azimuths`."""
-    arrays = {}
+    arrays: dict[int, np.ndarray] = {}
     for azimuth in np.unique(azimuths):
         chosen = np.flatnonzero(azimuths == azimuth)
         binaural, placed = clips.iloc[chosen].assign(n_channels=2), Placed(feature, float(azimuth))

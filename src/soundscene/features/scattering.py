@@ -113,7 +113,7 @@ class Scattering(Feature):
 
     @property
     def paths(self) -> "pd.DataFrame":
-        """One row a coefficient: `order`, `frequency_hz` and `rate_hz` (NaN in the first order)."""
+        """Each coefficient's `order`, `frequency_hz` and `rate_hz` (NaN in the first order)."""
         import pandas as pd
 
         rows = [(1, frequency, np.nan) for frequency in self.frequencies]

@@ -99,7 +99,7 @@ class Network:
                 frames[:, : filled.shape[1]] = filled
             if not share_ears and (len(block), len(mixes)) != (1, 1):
                 block = np.stack([mix(block, alpha) for alpha in mixes])
-            advance(np.require(block, np.float32, "CW"), False, *state, frames)
+            advance(np.require(block, np.float32, ["C", "W"]), False, *state, frames)
         advance(np.zeros((1, 0), dtype=np.float32), True, *state, frames)
 
         # An envelope that was decimated before its average can dip just under zero.
@@ -114,7 +114,8 @@ _Nodes = dict[Signal, dict[str, int]]
 
 def _attach_windows(nodes: _Nodes, outputs: Sequence[Signal], T: int) -> np.ndarray:
     """Give each output its column, and return the low-pass filter at every level, end to end."""
-    windows, starts = [], {}
+    windows: list[np.ndarray] = []
+    starts = {}
     for level in sorted({signal.level for signal in outputs}):
         starts[level] = sum(map(len, windows))
         windows.append(lowpass(np.arange(-T, T, 2**level), T) * 2**level)

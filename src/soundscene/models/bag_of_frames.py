@@ -72,7 +72,7 @@ def fit_bags(
     def fit(frames: np.ndarray) -> FittedBag:
         # The stream is named after the bag's content, not its place in the list, by landmarks
         # that a change in the last digits leaves alone.
-        landmarks = [len(frames), frames[:, -1].argmin(), frames[:, -1].argmax()]
+        landmarks = [len(frames), int(frames[:, -1].argmin()), int(frames[:, -1].argmax())]
         for_fit, for_draws = np.random.SeedSequence([seed, *landmarks]).spawn(2)
         size = min(n_components, max(len(frames) // FRAMES_PER_COMPONENT, 1))
         floor = VARIANCE_FLOOR * frames.var(axis=0, dtype=float) + 1e-8

@@ -67,7 +67,7 @@ def verdicts() -> dict[str, str]:
         "recommended_retrieval": beyond.query(p5),
         "recommended_accuracy": beyond.query("metric == 'accuracy'"),
     }
-    texts = {}
+    texts: dict[str, str] = {}
     for name, rows in tests.items():
         rows = rows.set_index("dataset").loc[list(DATASETS)]
         cells = "**" + rows.verdict + "**, " + with_interval(rows, "difference").astype(str)

@@ -9,7 +9,6 @@ TITLES = {
     "svm": "Linear SVM",
     "divergences": "All pairwise divergences",
     "classification": "The classification chapter",
-    "cores": "One core against two",
     "paper": "The 2016 experiment",
     "ecologist": "An ecologist's study",
     "tau2020": "A dataset the size of TAU 2020",
@@ -24,7 +23,7 @@ def sections() -> dict[str, str]:
     pairs, rehearsals, streaming, waits = map(_read, ["pairs", "rehearsals", "streaming", "waits"])
     tables = {
         "pairs": {
-            "Work": pairs.benchmark.map(TITLES) + ", " + pairs["size"],
+            "Work": pairs.benchmark.map(TITLES) + ", " + pairs["size"] + " (" + pairs.dataset + ")",
             "Ours": pairs.seconds.map(_duration),
             "Peer": pairs.peer_seconds.map(_duration) + ", " + pairs.peer,
             "Times as fast": pairs.speedup.map(_ratio),
@@ -55,12 +54,9 @@ def sections() -> dict[str, str]:
         for name, columns in tables.items()
     }
     machines = methods.groupby(["hardware", "software"]).date.max().items()
-    texts["speed_machine"] = (
-        "\n\n".join(
-            f"Measured on {date}, on {hardware}, with {software}."
-            for (hardware, software), date in machines
-        )
-        + f" The real audio is from {' and '.join(pairs.dataset.unique())}."
+    texts["speed_machine"] = "\n\n".join(
+        f"Measured on {date}, on {hardware}, with {software}."
+        for (hardware, software), date in machines
     )
     return texts
 

@@ -1,5 +1,6 @@
 """What the bag-of-frames paper claims, and how a run bears on each claim."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -151,6 +152,45 @@ def _average_is_faster(run: Run) -> Judgement:
     return f"about {ratio:,.0f} times as fast a pair", "supported" if ratio > 1 else "contradicted"
 
 
+CONCLUSIONS: list[tuple[str, str, str, Callable[[Run], Judgement]]] = [
+    ("Three design choices hardly matter", "No figures", "variants", _choices),
+    ("Both methods beat chance", "Table 2", "retrieval", _beat_chance),
+    (
+        "MAP stays close to p@5",
+        f"Within {MAP_GAP} points on Tardieu and QMUL",
+        "retrieval",
+        _map_is_close,
+    ),
+    ("Cutting recordings inflates the score", "Section 3", "leakage", _cutting_inflates),
+    (
+        "Few places a class inflate the score",
+        "A conjecture",
+        "leakage",
+        _few_places_inflate,
+    ),
+    (
+        "The bag of frames does not solve the task",
+        f"Realistic p@5 is nearer {BENCHMARK:.0f} than {OTHER['original_study']:.0f}",
+        "retrieval",
+        _not_sufficient,
+    ),
+    (
+        "The bag of frames is no better than the average",
+        "No statistical difference on four datasets",
+        "retrieval",
+        _no_difference,
+    ),
+    ("Several Gaussians add nothing to one", "No figures", "variants", _one_gaussian),
+    ("The standard deviation says nothing", "No figures", "variants", _spread_says_nothing),
+    ("The average is faster to match", "No figures", "retrieval", _average_is_faster),
+    (
+        "Modelling events apart from texture should help",
+        "A suggestion; we try a simple form of it",
+        "beyond",
+        partial(suggestion, "background_and_salient", "precision_at_5"),
+    ),
+]
+
 CLAIMS: list[Claim | Demonstration] = [
     *(
         Claim(
@@ -196,45 +236,5 @@ CLAIMS: list[Claim | Demonstration] = [
         ("aucodefr07",),
         figure=True,
     ),
-    *(
-        Claim(title, published, chapter, judge, DATA)
-        for title, published, chapter, judge in [
-            ("Three design choices hardly matter", "No figures", "variants", _choices),
-            ("Both methods beat chance", "Table 2", "retrieval", _beat_chance),
-            (
-                "MAP stays close to p@5",
-                f"Within {MAP_GAP} points on Tardieu and QMUL",
-                "retrieval",
-                _map_is_close,
-            ),
-            ("Cutting recordings inflates the score", "Section 3", "leakage", _cutting_inflates),
-            (
-                "Few places a class inflate the score",
-                "A conjecture",
-                "leakage",
-                _few_places_inflate,
-            ),
-            (
-                "The bag of frames does not solve the task",
-                f"Realistic p@5 is nearer {BENCHMARK:.0f} than {OTHER['original_study']:.0f}",
-                "retrieval",
-                _not_sufficient,
-            ),
-            (
-                "The bag of frames is no better than the average",
-                "No statistical difference on four datasets",
-                "retrieval",
-                _no_difference,
-            ),
-            ("Several Gaussians add nothing to one", "No figures", "variants", _one_gaussian),
-            ("The standard deviation says nothing", "No figures", "variants", _spread_says_nothing),
-            ("The average is faster to match", "No figures", "retrieval", _average_is_faster),
-            (
-                "Modelling events apart from texture should help",
-                "A suggestion; we try a simple form of it",
-                "beyond",
-                partial(suggestion, "background_and_salient", "precision_at_5"),
-            ),
-        ]
-    ),
+    *(Claim(*claim, DATA) for claim in CONCLUSIONS),
 ]

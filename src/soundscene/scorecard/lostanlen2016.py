@@ -114,11 +114,17 @@ CLAIMS: list[Claim | Demonstration] = [
         DATA,
     ),
     *(
-        Claim(title, "Not measured", "ablations", partial(_change, name, wording, "worse"), DATA)
+        Claim(
+            title,
+            "Implied, but not measured",
+            "ablations",
+            partial(_change, name, wording, "worse"),
+            DATA,
+        )
         for title, name, wording in [
             ("The second order helps", "first_order", "without it"),
             ("The logarithm helps", "no_logarithm", "without it"),
-            ("Standardisation helps", "no_standardisation", "without it"),
+            ("Standardisation raises accuracy", "no_standardisation", "without it"),
             ("Binaural augmentation helps", "one_mix", "without it"),
         ]
     ),
