@@ -101,7 +101,6 @@ def test_other_settings_match_the_plain_transform_up_to_the_ends(settings):
 
 def test_morlet_scattering_matches_kymatio():
     """kymatio's filters and cascade, centred on our frequencies and scaled to our gain."""
-    pytest.importorskip("kymatio")
     from kymatio.scattering1d.backend.numpy_backend import backend
     from kymatio.scattering1d.core.scattering1d import scattering1d
     from kymatio.scattering1d.filter_bank import compute_sigma_psi, gauss_1d, morlet_1d

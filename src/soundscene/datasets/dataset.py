@@ -52,7 +52,7 @@ class Dataset:
 
     @property
     def groups(self) -> pd.Series:
-        """Each clip's independent unit, which is its location where known, or else its recording."""
+        """The independent unit of each clip, which is its location or else its recording."""
         return independent_groups(self.clips)
 
     def clip_table(self) -> pd.DataFrame:

@@ -30,37 +30,45 @@ NAMES = {
 }
 
 
-def summary_table(summary: pd.DataFrame, metric: str) -> pd.DataFrame:
+def summary_table(
+    summary: pd.DataFrame, metric: str, methods: list[str] | None = None
+) -> pd.DataFrame:
     """Each method's score and paired gain, with 95 % intervals; by `dataset`, if there is one."""
     if summary.empty:
         return summary
-    rows = summary[summary.metric == metric]
-    gains = rows.assign(low=rows.difference_low, high=rows.difference_high).dropna(subset="verdict")
+    rows = summary[(summary.metric == metric) & summary.method.isin(methods or summary.method)]
+    paired = rows.assign(low=rows.difference_low, high=rows.difference_high).dropna(
+        subset="verdict"
+    )
     shown = pd.DataFrame(
         {
             "Method": rows.method.replace(NAMES),
             MEASURES[metric]: with_interval(rows),
-            "Against": gains.reference.replace(NAMES),
-            "Gain (points)": with_interval(gains, "difference"),
-            "Verdict": gains.verdict,
+            "Against": paired.reference.replace(NAMES),
+            "Gain (points)": with_interval(paired, "difference"),
+            "Verdict": paired.verdict,
         }
     )
     keys = [rows.dataset.rename("Dataset")] if "dataset" in rows else []
     return shown.set_index([*keys, "Method"])
 
 
-def verdicts(summary: pd.DataFrame, method: str) -> str:
-    """A method's verdicts in words, such as "better for retrieval on esc10 (+3.0)"."""
+def gains(summary: pd.DataFrame, *methods: str) -> pd.DataFrame:
+    """The verdict on each of `methods` and its gain in points, with a column for each `dataset`."""
     if summary.empty:
-        return "not recorded"
-    rows = summary[summary.method == method].sort_values("metric", ascending=False, kind="stable")
-    rows = rows.assign(
-        case=[f"{row.dataset} ({row.difference:+z.1f})" for row in rows.itertuples()]
+        return summary
+    rows = summary[summary.method.isin(methods)].dropna(subset="verdict")
+    cells = pd.DataFrame(
+        {
+            "Task": rows.metric.map(TASKS),
+            "Method": rows.method.replace(NAMES),
+            "Against": rows.reference.replace(NAMES),
+            "dataset": rows.dataset,
+            "cell": [f"{row.verdict} ({row.difference:+z.1f})" for row in rows.itertuples()],
+        }
     )
-    cases = rows.groupby(["metric", "verdict"], sort=False).case.agg(" and ".join)
-    return "; ".join(
-        f"{verdict} for {TASKS[task]} on {text}" for (task, verdict), text in cases.items()
-    )
+    wide = cells.pivot_table("cell", ["Task", "Method", "Against"], "dataset", "first", sort=False)
+    return wide.rename_axis(columns=None)
 
 
 def plot_cost(summary: pd.DataFrame) -> None:

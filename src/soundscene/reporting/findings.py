@@ -6,7 +6,6 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from soundscene.reporting.classification import with_interval
 from soundscene.reporting.plots import COLOURS, MARKERS, STYLE
 from soundscene.reporting.results import load_results
 
@@ -53,30 +52,6 @@ def headline_table() -> str:
         cells = [f"{row.mean:.1f} ({row.low:.0f} to {row.high:.0f})" for row in rows.itertuples()]
         lines.append(f"| {task} | {method} | {' | '.join(cells)} |")
     return "\n".join(lines)
-
-
-def verdicts() -> dict[str, str]:
-    """The paired differences behind the headlines, in words."""
-    p5 = "metric == 'precision_at_5' and condition == 'other_recordings'"
-    beyond = load_results("beyond", table="summary").query("method == 'recommended'")
-    beyond = beyond.assign(low=beyond.difference_low, high=beyond.difference_high)
-    tests = {
-        "bag_of_frames": _differences("retrieval", f"{p5} and against == 'average'"),
-        "leakage": _differences("leakage", f"{p5} and method == 'bag_of_frames'"),
-        "scattering": _differences("classification", "against == 'mfcc_gmm'"),
-        "recommended_retrieval": beyond.query(p5),
-        "recommended_accuracy": beyond.query("metric == 'accuracy'"),
-    }
-    texts: dict[str, str] = {}
-    for name, rows in tests.items():
-        rows = rows.set_index("dataset").loc[list(DATASETS)]
-        cells = "**" + rows.verdict + "**, " + with_interval(rows, "difference").astype(str)
-        texts |= {f"{name}_{dataset}": cell for dataset, cell in cells.items()}
-    return texts
-
-
-def _differences(chapter: str, query: str) -> pd.DataFrame:
-    return load_results(chapter, table="differences").query(query)
 
 
 def draw_headlines(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from soundscene.audio import SAMPLE_RATE
 # The MIME prefix by which MyST-NB finds a hidden glued value. Importing its own `glue` would
 # load Sphinx into every chapter.
 GLUE_PREFIX = "application/papermill.record/"
+_FIGURES = re.compile(r"\([-+\d.]+ to [-+\d.]+\)|\d ± \d")
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,10 +60,17 @@ def table(frame: pd.DataFrame | pd.Series, *, digits: int = 1, index: bool | Non
         return f"{value:z.{digits}f}" if isinstance(value, float | np.floating) else str(value)
 
     cells = frame.astype(object).map(text)
+    if index and all(cells.index.names):  # named levels need no header row of their own
+        cells, index = cells.reset_index(), False
     with pd.option_context("display.max_colwidth", None):
-        html = cells.to_html(index=index, border=0, justify="left")
+        html = cells.map(unbroken).to_html(index=index, border=0, justify="left")
         plain = cells.to_string(index=index)
     return Shown(f'<div class="soundscene-table mathjax_ignore">{html}</div>', plain)
+
+
+def unbroken(value: object) -> str:
+    """Keep an interval, or a mean with its spread, on one line."""
+    return _FIGURES.sub(lambda match: match[0].replace(" ", "\N{NO-BREAK SPACE}"), str(value))
 
 
 def player(signal: np.ndarray, *, normalise: bool = True) -> Shown:

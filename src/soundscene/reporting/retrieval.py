@@ -41,7 +41,7 @@ def score_table(
     cells = with_interval(scores) if intervals else with_spread(scores)
     named = _in_words(scores.assign(cell=cells))
     wide = named.pivot_table("cell", list(rows), "method", aggfunc="first", sort=False)
-    return wide.rename_axis(columns=None).reset_index().rename(columns=str.capitalize)
+    return wide.rename_axis(columns=None).reset_index().rename(columns=_heading)
 
 
 def difference_table(differences: pd.DataFrame, rows: Sequence[str]) -> pd.DataFrame:
@@ -88,6 +88,10 @@ def plot_scores(scores: pd.DataFrame, row: str, xlabel: str) -> None:
     ax.set(xlabel=xlabel, xlim=(0, 100), ylim=(len(names) - 0.5, -0.5))
     ax.grid(axis="x", color="0.9")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+
+
+def _heading(name: str) -> str:
+    return name.capitalize().replace("svm", "SVM")
 
 
 def _in_words(frame: pd.DataFrame) -> pd.DataFrame:

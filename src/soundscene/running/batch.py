@@ -126,6 +126,7 @@ def _run_dataset(request: Plan, name: str, folder: Path, html: bool) -> list[Out
         outcomes.append(_step(name, chapter, partial(execute, chapter, parameters, target)))
         if not outcomes[-1].error:
             executed[chapter] = target
+            print(f"  results in {target.parent}", flush=True)
     if html:
         outcomes.append(_step(name, "book", partial(render, executed, folder / "html")))
     return outcomes

@@ -7,9 +7,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from soundscene.reporting.findings import draw_headlines, verdicts
+from soundscene.reporting.findings import draw_headlines
 from soundscene.reporting.speed import sections
 from soundscene.running.chapters import chapter_defaults, chapter_names, parameters_cell
+from soundscene.scorecard.page import main_claims
 
 
 def setup(app: Any) -> dict[str, bool]:
@@ -21,7 +22,11 @@ def _fill(app: Any, config: Any) -> None:
     pictures = Path(app.srcdir) / "_build"
     pictures.mkdir(exist_ok=True)
     draw_headlines(pictures / "findings.png")
-    config.myst_substitutions = {"parameter_tables": parameter_tables()} | verdicts() | sections()
+    config.myst_substitutions = {
+        "parameter_tables": parameter_tables(),
+        "main_claims": main_claims(),
+        **sections(),
+    }
 
 
 def parameter_tables() -> str:
@@ -44,6 +49,6 @@ def parameter_tables() -> str:
             sections[f"[`{chapter}`]({chapter}.ipynb)"] = own
     header = "| Parameter | Default | Meaning |\n|---|---|---|\n"
     return "\n\n".join(
-        f"```{{rubric}} {title}\n```\n\n{header}" + "\n".join(own)
+        f":::{{rubric}} {title}\n:::\n\n{header}" + "\n".join(own)
         for title, own in sections.items()
     )
