@@ -5,7 +5,7 @@ from recordings import noise, write
 
 from soundscene import InputError, load_dataset
 from soundscene.audio import load_clip
-from soundscene.datasets.sampling import sample_clips, segment
+from soundscene.datasets.sampling import sample_clips
 
 
 @pytest.fixture
@@ -28,14 +28,6 @@ def test_units_remember_their_recording_and_skip_silence(folder):
     assert "units of 1 s" in data.describe()
     with pytest.raises(InputError, match=r"at least 0\.2"):
         load_dataset(folder, segment_seconds=0.01)
-
-
-def test_a_count_of_units_tiles_each_clip(folder):
-    clips = load_dataset(folder).clips
-    units = segment(clips, count=3)
-    assert list(units.groupby("file").size()) == [3, 3, 3, 2]
-    pieces = [load_clip(unit) for unit in units[:3].to_dict("records")]
-    np.testing.assert_array_equal(np.hstack(pieces), load_clip(clips.iloc[0]))
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ def load_dataset(
     if segment_seconds is None:
         segment_seconds = found.info.get("segment_seconds")
     if segment_seconds is not None:
-        clips = segment(clips, seconds=segment_seconds)
+        clips = segment(clips, segment_seconds)
         notes.append(
             f"Recordings are cut into units of {segment_seconds:g} s, less any that are silent "
             "and any remainder under nine tenths of a unit."
@@ -103,14 +103,12 @@ def list_recordings(
     source: str | os.PathLike[str],
     *,
     channels: Channels = None,
-    shared_rate: int = 0,
     skip_bad: bool = False,
     n_jobs: int = -1,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Check an unlabelled file, or every recording under a folder.
 
     Returns clips that `extract` takes, and the `file` and `problem` of any that were skipped.
-    Give the training clips' `shared_rate`, so that new audio is band-limited as theirs was.
     """
     path = Path(source).expanduser().absolute()
     single = pd.DataFrame({"path": [str(path)], "file": [as_typed(path.name)]})
@@ -118,7 +116,7 @@ def list_recordings(
     clips, skipped = check_clips(_in_order(listed), channels=channels, n_jobs=n_jobs)
     faults = ["It holds no usable recording. Give an audio file, or a folder of them."]
     stop_for(str(source), skipped, faults * clips.empty, skip_bad=skip_bad or clips.empty)
-    return clips.assign(recording=clips.file, shared_rate=shared_rate), skipped
+    return clips.assign(recording=clips.file, shared_rate=0), skipped
 
 
 def _in_order(listed: pd.DataFrame) -> pd.DataFrame:

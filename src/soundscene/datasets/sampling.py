@@ -12,18 +12,14 @@ from soundscene.datasets.survey import survey
 from soundscene.errors import InputError
 
 
-def segment(
-    clips: pd.DataFrame, *, seconds: float | None = None, count: int | None = None
-) -> pd.DataFrame:
-    """Cut each clip into units of `seconds`, or into `count` equal ones.
+def segment(clips: pd.DataFrame, seconds: float) -> pd.DataFrame:
+    """Cut each clip into units of `seconds`.
 
     Units keep their clip's label, recording, location and fold. A clip shorter than a unit stays
     whole, and what remains at the end of a longer one is kept if it is nine tenths of a unit.
     Units of digital silence are left out.
     """
-    if (seconds is None) == (count is None) or (count is not None and count < 1):
-        raise InputError("Give `segment` either `seconds`, or a `count` of 1 or more.")
-    if seconds is not None and not MIN_SECONDS <= seconds < np.inf:
+    if not MIN_SECONDS <= seconds < np.inf:
         raise InputError(f"`segment_seconds` is {seconds}. Make it at least {MIN_SECONDS}.")
     rows: list[int] = []
     units: list[dict[str, Any]] = []
@@ -33,7 +29,7 @@ def segment(
             with naming(path := clip["path"]):
                 found = survey(path)
         kept = [number - 1 for number in parse_channels(clip["kept_channels"])]
-        for start, end in _cuts(clip["start"], clip["end"], seconds, count):
+        for start, end in _cuts(clip["start"], clip["end"], seconds):
             unit = found.measure(start, end, kept)
             if unit["silent"] < 1:
                 rows.append(row)
@@ -41,16 +37,9 @@ def segment(
     return clips.iloc[rows].reset_index(drop=True).assign(**pd.DataFrame(units))
 
 
-def _cuts(
-    start: float, end: float, seconds: float | None, count: int | None
-) -> list[tuple[float, float]]:
-    length = end - start
-    if seconds is None:
-        count = max(1, min(count or 1, int(length / MIN_SECONDS)))
-        seconds = length / count
-    else:
-        whole, rest = divmod(length + 1e-9, seconds)
-        count = max(1, int(whole) + (rest >= max(0.9 * seconds, MIN_SECONDS)))
+def _cuts(start: float, end: float, seconds: float) -> list[tuple[float, float]]:
+    whole, rest = divmod(end - start + 1e-9, seconds)
+    count = max(1, int(whole) + (rest >= max(0.9 * seconds, MIN_SECONDS)))
     edges = [min(round(start + index * seconds, 9), end) for index in range(count + 1)]
     return list(pairwise(edges))
 

@@ -12,7 +12,7 @@ from soundscene.files import whole_file
 from soundscene.resources import cache_folder
 
 Arrays = tuple[np.ndarray, ...]
-UPSTREAM = ["audio.py", "spatial.py"]  # the modules outside this folder that shape a feature
+UPSTREAM = ["audio.py", "lanes.py", "spatial.py"]  # other modules that shape a feature
 
 
 def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:

@@ -9,15 +9,7 @@ the same to the last bit however the signal is cut.
 import numpy as np
 from numba import njit
 
-from soundscene.features.scattering_simd import (
-    WIDTH,
-    alternate,
-    load,
-    modulus,
-    multiply_add,
-    spread,
-    store,
-)
+from soundscene.lanes import WIDTH, alternate, fill, load, modulus, multiply_add, store
 
 CHUNK = 2**15  # samples of audio taken in at a time, few enough to stay in the processor's cache
 MAX_STRIDE = 4
@@ -73,17 +65,17 @@ def _split(node: np.void, stride: int, memory: np.ndarray, phases: np.ndarray) -
 @_inner
 def _convolve(node: np.void, taps: np.ndarray, phases: np.ndarray, source: int) -> tuple:
     """Return the real and imaginary parts of the next `WIDTH` outputs of a node's filter."""
-    real = imaginary = spread(0)
+    real = imaginary = fill(0)
     if node["is_wavelet"]:
         for k in range(node["first_tap"], node["last_tap"]):
             tap = taps[np.uint64(k)]
             samples = load(phases, source + tap["offset"])
-            real = multiply_add(spread(tap["real"]), samples, real)
-            imaginary = multiply_add(spread(tap["imaginary"]), samples, imaginary)
+            real = multiply_add(tap["real"], samples, real)
+            imaginary = multiply_add(tap["imaginary"], samples, imaginary)
     else:
         for k in range(node["first_tap"], node["last_tap"]):
             tap = taps[np.uint64(k)]
-            real = multiply_add(spread(tap["real"]), load(phases, source + tap["offset"]), real)
+            real = multiply_add(tap["real"], load(phases, source + tap["offset"]), real)
     return real, imaginary
 
 
@@ -114,7 +106,7 @@ def _filter(
             left = _convolve(node, taps, phases, first + n)
             right = _convolve(node, taps, phases, row_size + first + n)
             for row in range(node["rows"]):
-                a, b, zero = spread(gains[row, 0]), spread(gains[row, 1]), spread(0)
+                a, b, zero = fill(gains[row, 0]), fill(gains[row, 1]), fill(0)
                 real = multiply_add(a, left[0], multiply_add(b, right[0], zero))
                 imaginary = multiply_add(a, left[1], multiply_add(b, right[1], zero))
                 store(memory, end + row * node["capacity"] + n, modulus(real, imaginary))
@@ -184,7 +176,7 @@ def advance(
                 for row in range(node["rows"]):
                     end = node["base"] + row * node["capacity"] + node["stop"] - node["start"]
                     for n in range(0, node["padding"], WIDTH):
-                        store(memory, end + n, spread(0))
+                        store(memory, end + n, fill(0))
                 node["stop"] += node["padding"]
             needed = (
                 _average(node, windows, memory, frames) if node["column"] >= 0 else node["stop"]

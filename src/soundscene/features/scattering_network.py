@@ -13,8 +13,8 @@ import numpy as np
 from soundscene.audio import mix
 from soundscene.errors import InputError
 from soundscene.features.scattering_kernels import CHUNK, MAX_STRIDE, NODE, OVERLAP, TAP, advance
-from soundscene.features.scattering_simd import WIDTH
 from soundscene.features.wavelets import Taps, Wavelet, halfband_taps, lowpass, wavelet_taps
+from soundscene.lanes import WIDTH
 
 AUDIO_HALFBAND = (23, 8.0)  # reach and Kaiser β; a spectrum can span 80 dB
 ENVELOPE_HALFBAND = (7, 5.0)

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numba
 import numpy as np
 
+from soundscene.lanes import WIDTH, add_decay, fill, load, minimum, multiply_add, store
 from soundscene.models.gmm import Mixture
-from soundscene.models.lanes import WIDTH, add_decay, fill, load, minimum, multiply_add, store
 
 
 class MixtureBank:
@@ -64,19 +64,19 @@ def _total_bits(
             for k in range(0, sizes[model], 2):
                 first, second = fill(offsets[model, k]), fill(offsets[model, k + 1])
                 for j in range(d):
-                    x = load(tiles, tile * d + j)
+                    x = load(tiles, (tile * d + j) * WIDTH)
                     z = multiply_add(x, terms[model, k, j, 0], terms[model, k, j, 1])
                     first = multiply_add(z, z, first)
                     z = multiply_add(x, terms[model, k + 1, j, 0], terms[model, k + 1, j, 1])
                     second = multiply_add(z, z, second)
-                store(costs, k, first)
-                store(costs, k + 1, second)
+                store(costs, k * WIDTH, first)
+                store(costs, (k + 1) * WIDTH, second)
                 least = minimum(least, minimum(first, second))
             total = fill(0.0)
             for k in range(sizes[model]):
-                total = add_decay(total, load(costs, k), least)
+                total = add_decay(total, load(costs, k * WIDTH), least)
             store(costs, 0, total)
-            store(costs, 1, least)
+            store(costs, WIDTH, least)
             # Each total lies between 1 and the number of components: one logarithm serves them all.
             product, cost = 1.0, 0.0
             for lane in range(min(WIDTH, n_points - tile * WIDTH)):

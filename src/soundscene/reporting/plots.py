@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
 MARKERS = ["o", "s", "^", "D", "v", "P", "X"]
-HATCHES = ["", "//", "..", "xx", "\\\\", "oo", "--"]
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),

@@ -3,8 +3,10 @@
 numba vectorises only an innermost loop, and so stores its sums to memory at every turn of the loop
 around it. These operations let a kernel keep them in registers. They are plain LLVM vector
 instructions, which compile for any processor. Where lanes are expected, a float32 fills them all.
+Arrays are contiguous float32, indexed as if flat, and no operation checks its bounds.
 
-numba renews a cached kernel only when the kernel's own file changes: touch it after editing this.
+numba renews a cached kernel only when the kernel's own file changes: after editing this
+one, delete the `__pycache__` folders.
 """
 
 from typing import Any
@@ -35,8 +37,8 @@ class _LanesModel(models.PrimitiveModel):
 
 
 @intrinsic
-def load(_: Any, array: Any, row: Any) -> Any:
-    """Read a row of a contiguous float32 `(rows, WIDTH)` array."""
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Read the `WIDTH` numbers that start at `index`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, array, *values), align=4)
@@ -45,8 +47,8 @@ def load(_: Any, array: Any, row: Any) -> Any:
 
 
 @intrinsic
-def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
-    """Write a row of a contiguous float32 `(rows, WIDTH)` array."""
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Write the `WIDTH` numbers that start at `index`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
@@ -73,6 +75,29 @@ def minimum(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def modulus(_: Any, real: Any, imaginary: Any) -> Any:
+    """Return √(real² + imaginary²)."""
+
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        return _call(builder, "sqrt", _multiply_add(builder, x, x, builder.fmul(y, y)))
+
+    return _LANES(real, imaginary), _elementwise(emit)
+
+
+@intrinsic
+def alternate(_: Any, low: Any, high: Any) -> Any:
+    """Return the even lanes, then the odd ones, of two rows laid end to end."""
+    pair = types.UniTuple(_LANES, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        masks = [_INTEGERS(list(range(phase, 2 * WIDTH, 2))) for phase in (0, 1)]
+        halves = [builder.shuffle_vector(*values, mask) for mask in masks]
+        return context.make_tuple(builder, pair, halves)
+
+    return pair(_LANES, _LANES), emit
+
+
+@intrinsic
 def add_decay(_: Any, total: Any, value: Any, least: Any) -> Any:
     """Return total + 2^(least - value), where value ≥ least."""
 
@@ -91,9 +116,9 @@ def add_decay(_: Any, total: Any, value: Any, least: Any) -> Any:
     return _LANES(total, value, least), _elementwise(emit)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, _FLOATS.as_pointer()), [row])
+    return builder.bitcast(builder.gep(data, [index]), _FLOATS.as_pointer())
 
 
 def _elementwise(operation: Any) -> Any:
@@ -107,10 +132,14 @@ def _elementwise(operation: Any) -> Any:
     return emit
 
 
+def _call(builder: Any, name: str, *operands: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(operands))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+    return builder.call(function, operands)
+
+
 def _multiply_add(builder: Any, *operands: Any) -> Any:
-    kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
-    fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32")
-    return builder.call(fused, operands)
+    return _call(builder, "fmuladd", *operands)
 
 
 def _minimum(builder: Any, a: Any, b: Any) -> Any:
