@@ -83,6 +83,18 @@ def test_a_workbook_gives_the_clean_clips(folder):
     pd.testing.assert_frame_equal(clips, load(folder, CLEAN).clips)
 
 
+@pytest.mark.parametrize("column", ["label", "location", "start"])
+def test_a_failed_formula_is_neither_a_name_nor_a_blank(folder, column):
+    clips = pd.DataFrame({"path": ["audio/b.wav", "audio/c.wav"], "label": ["a", "b"]})
+    clips = clips.assign(location=["x", "y"], start="0")
+    clips.loc[1, column] = "#N/A"
+    clips.to_excel(folder / "list.xlsx", index=False)
+    clips.to_csv(folder / "list.csv", index=False)
+    for name in ("list.xlsx", "list.csv"):
+        with pytest.raises(InputError, match=rf"c\.wav.*#N/A'? as its {column}, in row 3"):
+            load_dataset(folder / name)
+
+
 def test_absolute_paths_are_reported_as_relative(folder, tmp_path):
     data = load(tmp_path, CLEAN.replace("audio/", f"{folder}/audio/"))
     assert list(data.clip_table().path) == ["c.wav", "d.wav", "b.wav", "été 1.wav"]

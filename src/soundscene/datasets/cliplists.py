@@ -13,6 +13,7 @@ from soundscene.datasets.folders import as_typed
 from soundscene.datasets.sheets import readings
 
 BLANK = ["", "na", "n/a"]
+FAILED_FORMULA = r"#(?:N/A|DIV/0!|NAME\?|(?:NULL|NUM|REF|VALUE|SPILL|CALC)!)"
 
 
 def read_clip_list(
@@ -43,6 +44,12 @@ def read_clip_list(
         (clips.path == "", "has no path. Fill in row {}, or remove it."),
     ]:
         problem[rows] = [text.format(row) for row in clips.index[rows]]
+    for name in clips.columns.intersection(["label", "location", "recording", "fold"]):
+        failed = clips[name][clips[name].str.fullmatch(FAILED_FORMULA)]
+        problem[failed.index] = [
+            f"has the spreadsheet error {text} as its {name}, in row {row}. Mend the formula."
+            for row, text in failed.items()
+        ]
     clips["path"], clips["file"] = _locate(path, clips.path)
     if "fold" in clips:
         clips["fold"] = _folds(clips.fold)

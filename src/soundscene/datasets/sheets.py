@@ -38,7 +38,8 @@ def readings(path: Path) -> Iterator[Rows]:
 
 def _rows(sheet: Any) -> Rows:
     """A sheet's cells. A label or site merged down several rows belongs to each of them."""
-    rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [[_text(getattr(cell, "value", cell)) for cell in row] for row in cells]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]
