@@ -24,7 +24,8 @@ class Experiment:
     """One run of a chapter: checks its parameters, loads its dataset and writes its results.
 
     `namespace` is the notebook's `globals()`. Its input history holds the `parameters` cell and
-    the cell that papermill injected, so a misspelt name is caught in any copy of a chapter.
+    the cell that papermill injected, so a misspelt name is caught in any copy of a chapter. nbval
+    keeps no history, so values are always read from the namespace itself.
     """
 
     def __init__(self, chapter: str, namespace: dict[str, Any]) -> None:
@@ -42,16 +43,17 @@ class Experiment:
             name: checked(name, namespace[name], default) for name, default in defaults.items()
         }
         namespace.update(self.parameters)
-        use_scheduler(self.parameters.get("scheduler"))
-        output_dir = self.parameters.get("output_dir")
+        self._namespace = namespace
+        use_scheduler(namespace.get("scheduler"))
+        output_dir = namespace.get("output_dir")
         self.folder = Path(output_dir).expanduser() if output_dir else None
         if self.folder:
             _prepare(self.folder)
 
     def load_dataset(self) -> Any:
         """Load `dataset` with the chapter's dataset options."""
-        options = {name: self.parameters[name] for name in DATASET_OPTIONS}
-        self.data = soundscene.load_dataset(self.parameters["dataset"], **options)
+        options = {name: self._namespace[name] for name in DATASET_OPTIONS}
+        self.data = soundscene.load_dataset(self._namespace["dataset"], **options)
         return self.data
 
     def finish(
