@@ -6,6 +6,7 @@ the run's other files.
 
 import json
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -27,20 +28,24 @@ def write_run(
     tables: Mapping[str, pd.DataFrame],
     files: Mapping[str, str | bytes],
 ) -> None:
-    """Write each table as `NAME.csv`, then `files`, then `description` into `run.json`."""
+    """Write each table as `NAME.csv`, `files` as they are, and `description` into `run.json`.
+
+    No file takes its name until all are written, so a full disk leaves no part of a run.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     names = [*(f"{name}.csv" for name in tables), *files]
     text_columns = {name: _text_columns(frame) for name, frame in tables.items()}
     run = {"format_version": FORMAT_VERSION, **description, "files": names, "text": text_columns}
-    with FileLock(folder / ".lock"):
+    with FileLock(folder / ".lock"), ExitStack() as pending:
         retire_run(folder)
+        # The stack unwinds in reverse, so `run.json` is the last to appear.
+        for name, content in {"run.json": json.dumps(run, indent=1) + "\n", **files}.items():
+            partial = pending.enter_context(whole_file(folder / name))
+            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        for name, frame in tables.items():
+            write_csv(frame, pending.enter_context(whole_file(folder / f"{name}.csv")))
         for name in [*names, "run.json"]:
             keep_aside(folder / name)
-        for name, frame in tables.items():
-            write_csv(frame, folder / f"{name}.csv")
-        for name, content in {**files, "run.json": json.dumps(run, indent=1) + "\n"}.items():
-            with whole_file(folder / name) as partial:
-                partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def retire_run(folder: Path) -> None:
