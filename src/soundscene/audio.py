@@ -159,7 +159,7 @@ def _decode(path: Path, start: float, end: float | None) -> Iterator[tuple[int, 
         raise InputError("is missing. Restore it, or correct its path.") from None
     except PermissionError:
         raise InputError("may not be read. Change its permissions.") from None
-    except (av.FFmpegError, OSError, ValueError, IndexError):
+    except av.FFmpegError, OSError, ValueError, IndexError:
         raise InputError(
             "cannot be decoded: it is damaged, or not audio. Export it again as WAV or FLAC."
         ) from None

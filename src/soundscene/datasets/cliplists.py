@@ -97,7 +97,7 @@ def _locate(source: Path, typed: pd.Series) -> tuple[list[str], list[str]]:
             return path
         try:
             return entries(on_disk(path.parent)).get(path.name.casefold(), path)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return path
 
     names = [text.strip('"').replace("\\", "/") for text in typed]

@@ -51,7 +51,7 @@ class JointScattering(Scattering):
         return np.exp([bands[first : first + Q].mean() for first in range(0, len(bands), Q)])
 
     @property
-    def paths(self) -> "pd.DataFrame":
+    def paths(self) -> pd.DataFrame:
         import pandas as pd
 
         rows = [(1, frequency, np.nan, np.nan, 0) for frequency in self.frequencies]

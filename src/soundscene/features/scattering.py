@@ -112,7 +112,7 @@ class Scattering(Feature):
         return bank[(bank < self.rate_limit * frequency / self.Q[0]) & (self.order == 2)]
 
     @property
-    def paths(self) -> "pd.DataFrame":
+    def paths(self) -> pd.DataFrame:
         """Each coefficient's `order`, `frequency_hz` and `rate_hz` (NaN in the first order)."""
         import pandas as pd
 
@@ -145,7 +145,7 @@ def log_scattering(coefficients: np.ndarray) -> np.ndarray:
     return np.log(floored, out=floored)
 
 
-def _band_envelope(audio: "Signal", wavelet: Wavelet, frequency: float, coarsest: int) -> "Signal":
+def _band_envelope(audio: Signal, wavelet: Wavelet, frequency: float, coarsest: int) -> Signal:
     """Return one row of the scalogram, sampled as slowly as its width and `coarsest` allow."""
     # Four samples a bandwidth, or two for the widest bands, which would take most of the time.
     width = frequency / wavelet.Q
@@ -155,7 +155,7 @@ def _band_envelope(audio: "Signal", wavelet: Wavelet, frequency: float, coarsest
 
 
 @lru_cache(maxsize=16)
-def _cascade(scattering: Scattering) -> "Network":
+def _cascade(scattering: Scattering) -> Network:
     from soundscene.features.scattering_network import Network, Signal
 
     psi1, psi2 = scattering.wavelets
@@ -173,7 +173,7 @@ def _cascade(scattering: Scattering) -> "Network":
 
 
 @lru_cache(maxsize=16)
-def _first_layer(scattering: Scattering, step: int) -> "Network":
+def _first_layer(scattering: Scattering, step: int) -> Network:
     from soundscene.features.scattering_network import Network, Signal
 
     audio, psi1, coarsest = Signal(), scattering.wavelets[0], int(log2(step)) - 1

@@ -27,10 +27,10 @@ class Signal:
     level: int = 0
     taps: Taps | None = None
     is_envelope: bool = False
-    readers: list["Signal"] = field(default_factory=list)
-    _halved: "Signal | None" = None
+    readers: list[Signal] = field(default_factory=list)
+    _halved: Signal | None = None
 
-    def at(self, level: int) -> "Signal":
+    def at(self, level: int) -> Signal:
         """Return this signal low-passed and decimated to `level`, if it is not that slow yet."""
         if level <= self.level:
             return self
@@ -40,7 +40,7 @@ class Signal:
             self.readers.append(self._halved)
         return self._halved.at(level)
 
-    def envelope(self, wavelet: Wavelet, frequency: float, level: int) -> "Signal":
+    def envelope(self, wavelet: Wavelet, frequency: float, level: int) -> Signal:
         """Return |signal ∗ ψ| at `level` or finer; `frequency` is in cycles an audio sample."""
         taps = wavelet_taps(wavelet, round(frequency * 2**self.level, 12))
         self.readers.append(
@@ -48,7 +48,7 @@ class Signal:
         )
         return self.readers[-1]
 
-    def tree(self) -> list["Signal"]:
+    def tree(self) -> list[Signal]:
         """Return this signal and all that follow from it, each after its source."""
         return [self, *chain.from_iterable(reader.tree() for reader in self.readers)]
 

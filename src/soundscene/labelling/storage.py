@@ -80,7 +80,7 @@ def read_model(path: Path) -> Trained:
                     f"reads up to format {FORMAT_VERSION}. Upgrade soundscene."
                 )
             return _unpack(header, dict(stored))
-    except (InputError, PermissionError, MemoryError):
+    except InputError, PermissionError, MemoryError:
         raise
     except Exception as error:
         raise unusable from error

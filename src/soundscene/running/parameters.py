@@ -30,7 +30,7 @@ def assignments(source: str) -> dict[str, Any]:
     try:
         statements: list[Any] = ast.parse(source).body
         return {line.targets[0].id: ast.literal_eval(line.value) for line in statements}
-    except (SyntaxError, ValueError, AttributeError):
+    except SyntaxError, ValueError, AttributeError:
         return {}
 
 
