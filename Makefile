@@ -38,6 +38,8 @@ bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks $(BENCHMARKS) $(ON_DATASET)
 
 $(READY): requirements.txt pyproject.toml
+	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15))' \
+		|| { echo "soundscene needs Python 3.15. Name it with: make PYTHON=python3.15 …" >&2; exit 1; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt -e .
 	touch $@

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -21,7 +21,6 @@ from soundscene.audio import load_clip
 from soundscene.datasets.dataset import Dataset
 from soundscene.resources import BOOK, ROOT
 
-Result = TypeVar("Result")
 Rows = Iterator[dict[str, Any]]
 
 PATIENCE = 2.0  # seconds for which a short call is repeated
@@ -63,7 +62,7 @@ class Usage(NamedTuple):
     peak_gb: float
 
 
-def best_time(call: Callable[[], Result]) -> tuple[float, Result]:
+def best_time[Result](call: Callable[[], Result]) -> tuple[float, Result]:
     """Return the least processor time that `call` takes on one thread, and its result.
 
     A call that takes longer than `PATIENCE` is made once, so compile its code beforehand.

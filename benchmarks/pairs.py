@@ -11,6 +11,8 @@ import soxr
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
+lazy import torch
+lazy from kymatio import Scattering1D
 
 from benchmarks.measuring import (
     BenchmarkError,
@@ -44,9 +46,6 @@ def scattering(setting: Setting) -> Rows:
     that of its faster back end, NumPy or torch. Building filters is not counted on either side.
     Processor time, best of several calls.
     """
-    import torch
-    from kymatio import Scattering1D
-
     torch.set_num_threads(1)
     ours = Scattering()
     for seconds in (3 * setting.size(1), 30 * setting.size(1)):

@@ -1,45 +1,50 @@
 """Acoustic scene retrieval and classification: the package behind the soundscene book."""
 
-from importlib import import_module
-from typing import Any
+lazy from soundscene.audio import MIXES, SAMPLE_RATE, load_audio, mix
+lazy from soundscene.datasets.loading import load_dataset
+lazy from soundscene.errors import InputError
+lazy from soundscene.evaluation.classification import cross_predict
+lazy from soundscene.evaluation.comparison import Comparison
+lazy from soundscene.evaluation.retrieval import retrieval_scores
+lazy from soundscene.features.extraction import extract
+lazy from soundscene.features.joint import JointScattering
+lazy from soundscene.features.mfcc import MFCC, BaselineMFCC, mfcc
+lazy from soundscene.features.scattering import Scattering, log_scattering
+lazy from soundscene.labelling.model import SceneModel
+lazy from soundscene.models.bag_of_frames import bag_of_frames_distances
+lazy from soundscene.models.class_gmm import ClassGMM
+lazy from soundscene.models.recommended import recommended_distances
+lazy from soundscene.models.recommended_classifier import RecommendedClassifier
+lazy from soundscene.models.svm import LinearSVM
+lazy from soundscene.models.voting import FrameVoter
+lazy from soundscene.reporting.results import load_published, load_results
+lazy from soundscene.reporting.spreadsheets import write_csv
 
-# Names are imported on first use, so that `import soundscene` costs nothing.
-_HOMES = {
-    "InputError": "errors",
-    "MIXES": "audio",
-    "SAMPLE_RATE": "audio",
-    "load_audio": "audio",
-    "mix": "audio",
-    "load_dataset": "datasets.loading",
-    "extract": "features.extraction",
-    "MFCC": "features.mfcc",
-    "BaselineMFCC": "features.mfcc",
-    "mfcc": "features.mfcc",
-    "Scattering": "features.scattering",
-    "log_scattering": "features.scattering",
-    "JointScattering": "features.joint",
-    "bag_of_frames_distances": "models.bag_of_frames",
-    "ClassGMM": "models.class_gmm",
-    "FrameVoter": "models.voting",
-    "LinearSVM": "models.svm",
-    "recommended_distances": "models.recommended",
-    "RecommendedClassifier": "models.recommended_classifier",
-    "SceneModel": "labelling.model",
-    "Comparison": "evaluation.comparison",
-    "cross_predict": "evaluation.classification",
-    "retrieval_scores": "evaluation.retrieval",
-    "load_published": "reporting.results",
-    "load_results": "reporting.results",
-    "write_csv": "reporting.spreadsheets",
-}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'soundscene' has no attribute {name!r}")
-    return getattr(import_module(f"soundscene.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [
+    "MFCC",
+    "MIXES",
+    "SAMPLE_RATE",
+    "BaselineMFCC",
+    "ClassGMM",
+    "Comparison",
+    "FrameVoter",
+    "InputError",
+    "JointScattering",
+    "LinearSVM",
+    "RecommendedClassifier",
+    "Scattering",
+    "SceneModel",
+    "bag_of_frames_distances",
+    "cross_predict",
+    "extract",
+    "load_audio",
+    "load_dataset",
+    "load_published",
+    "load_results",
+    "log_scattering",
+    "mfcc",
+    "mix",
+    "recommended_distances",
+    "retrieval_scores",
+    "write_csv",
+]

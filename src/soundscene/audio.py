@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import av
+lazy import soxr
 
 from soundscene.errors import InputError
 
@@ -143,8 +145,6 @@ def decode(
 
 
 def _decode(path: Path, start: float, end: float | None) -> Iterator[tuple[int, np.ndarray]]:
-    import av
-
     try:
         if not (size := path.stat().st_size):
             return
@@ -192,8 +192,6 @@ def _cut(container: Any, start: float, end: float | None) -> Iterator[tuple[int,
 
 def _blocks(frames: Iterable[Any]) -> Iterator[np.ndarray]:
     """Gather a decoder's small frames before converting them, which saves most of the calls."""
-    import av
-
     queue, converter = av.AudioFifo(), av.AudioResampler("flt")
     for frame in chain(frames, [None]):
         if frame is not None:
@@ -219,8 +217,6 @@ def _stream(
 
 
 def _resample(blocks: Iterator[np.ndarray], rate: int, target: int) -> Iterator[np.ndarray]:
-    import soxr
-
     head = next(blocks)
     resampler = soxr.ResampleStream(rate, target, len(head))
     for block in chain([head], blocks):

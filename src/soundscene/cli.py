@@ -11,6 +11,7 @@ from pathlib import Path
 
 from soundscene.errors import InputError
 from soundscene.resources import BOOK
+lazy from soundscene.running import batch
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -62,8 +63,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(options: argparse.Namespace, more_chapters: list[str]) -> int:
-    from soundscene.running import batch
-
     out = options.out.expanduser()
     plan = batch.plan(options.chapters + more_chapters, options.dataset, dict(options.parameters))
     outcomes = batch.run(plan, out, html=not options.no_html)

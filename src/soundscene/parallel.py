@@ -3,17 +3,14 @@
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (SciPy's own BLAS can be limited only once it is loaded)
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+lazy from distributed import Client
 
 from soundscene.errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _thread = threading.local()
 _scheduler: str | None = None
@@ -28,7 +25,7 @@ def use_scheduler(address: str | None) -> None:
     _scheduler = address
 
 
-def map_jobs(
+def map_jobs[Item, Result](
     function: Callable[[Item], Result],
     items: Iterable[Item],
     *,
@@ -57,7 +54,7 @@ def map_jobs(
         return list(results)
 
 
-def _run(function: Callable[[Item], Result], item: Item) -> Result:
+def _run[Item, Result](function: Callable[[Item], Result], item: Item) -> Result:
     _thread.in_job = True
     try:
         return function(item)
@@ -67,8 +64,6 @@ def _run(function: Callable[[Item], Result], item: Item) -> Result:
 
 def _join_cluster(stack: ExitStack, address: str) -> None:
     try:
-        from distributed import Client
-
         stack.enter_context(Client(address, timeout=10))
     except ImportError as error:
         raise InputError("`scheduler` needs Dask. Install soundscene's `cluster` extra.") from error

@@ -9,6 +9,8 @@ Azimuths are in degrees: 0 is ahead, +90 is to the right and −90 to the left.
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.ndimage import map_coordinates, spline_filter1d
+lazy from scipy.signal import lfilter
 
 from soundscene.audio import SAMPLE_RATE
 from soundscene.errors import InputError
@@ -31,9 +33,6 @@ def place(signal: np.ndarray, azimuth_degrees: ArrayLike) -> np.ndarray:
     >>> bool(right.std() > left.std())
     True
     """
-    from scipy.ndimage import map_coordinates, spline_filter1d
-    from scipy.signal import lfilter
-
     signal, azimuth = np.asarray(signal), np.asarray(azimuth_degrees, dtype=float)
     if signal.ndim != 1 or azimuth.shape not in ((), signal.shape):
         raise InputError(

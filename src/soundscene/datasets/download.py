@@ -11,9 +11,12 @@ from typing import Any
 
 from filelock import FileLock
 from tqdm import tqdm
+lazy import pooch
+lazy from requests import RequestException
 
 from soundscene.datasets.sources import Source, find_home, size_of
 from soundscene.errors import InputError
+lazy from soundscene.datasets.synthetic import VERSION, write_synthetic
 
 RETRIES = 3
 UNPACKED = 1.5  # the most that unpacked audio takes, as a multiple of its archives
@@ -21,8 +24,6 @@ UNPACKED = 1.5  # the most that unpacked audio takes, as a multiple of its archi
 
 def generate(folder: Path) -> Path:
     """Return the folder of the synthetic scenes, writing them if this is their first use."""
-    from soundscene.datasets.synthetic import VERSION, write_synthetic
-
     home = folder / f"v{VERSION}"
     if not home.exists():
         with _staging(folder) as stage:
@@ -113,9 +114,6 @@ def format_size(n_bytes: float) -> str:
 
 
 def _fetch(url: str, path: Path, file: dict[str, Any], *, by_hand: bool) -> None:
-    import pooch
-    from requests import RequestException
-
     checksum = f"md5:{file['md5']}" if "md5" in file else None
     if by_hand:
         if checksum and pooch.file_hash(str(path), "md5") != file["md5"]:

@@ -50,7 +50,7 @@ def make_folds(
             "so none is left to train on when it is tested. Add another, or remove the class."
         )
     rng = np.random.default_rng(seed)
-    for count in range(min(n_folds, spread.min()), 1, -1):
+    for count in range(min(n_folds, int(spread.min())), 1, -1):
         for attempt in range(20):
             folds = _deal(counts / counts.sum(axis=0), count, rng, by_size=attempt < 5)
             if folds is not None:

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+lazy from charset_normalizer import from_path
+lazy from python_calamine import CalamineError, CalamineWorkbook
+
 from soundscene.errors import InputError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
@@ -17,8 +20,6 @@ Rows = list[list[str]]
 
 def readings(path: Path) -> Iterator[Rows]:
     """Yield each table that a file could be: one a sheet of a workbook, or one a delimiter."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over 200 MB, too large for a clip list. Check the path.")
@@ -47,8 +48,6 @@ def _rows(sheet: Any) -> Rows:
 
 
 def _decode(path: Path) -> str:
-    from charset_normalizer import from_path
-
     match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None:
         raise InputError(f"{path} is not a clip list. Give a folder, or a CSV or XLSX file.")

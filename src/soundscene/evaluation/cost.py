@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import pandas as pd
 
@@ -10,13 +9,11 @@ from soundscene.audio import stream_clip
 from soundscene.features.base import Feature
 from soundscene.models.views import evenly
 
-Result = TypeVar("Result")
-
 TIMED_CLIPS = 12
 TIMED_SECONDS = 30.0  # the most that is taken of each
 
 
-def timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     """Return `work()` and the processor seconds that it took, summed over threads."""
     started = time.process_time()
     return work(), time.process_time() - started

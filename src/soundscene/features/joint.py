@@ -8,16 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import pandas as pd
+lazy from scipy.fft import fft, fftfreq, ifft, next_fast_len
 
 from soundscene.audio import SAMPLE_RATE
 from soundscene.features.scattering import Scattering
 from soundscene.features.wavelets import Morlet, lowpass
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 STEP = 128  # samples between the columns of the scalogram
 TOP_RATE = 30.0  # hertz; the scalogram's own smoothing takes a tenth off this rate
@@ -52,8 +50,6 @@ class JointScattering(Scattering):
 
     @property
     def paths(self) -> pd.DataFrame:
-        import pandas as pd
-
         rows = [(1, frequency, np.nan, np.nan, 0) for frequency in self.frequencies]
         for rate, octaves in _octaves_by_rate(self).items():
             rows += [(2, octave, rate, *shape) for shape in SHAPES for octave in octaves]
@@ -70,7 +66,6 @@ class JointScattering(Scattering):
 
     def _scatter(self, x1: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """Return the coefficients of a `(columns, bands)` scalogram, at `centres` in samples."""
-        from scipy.fft import fft, fftfreq, ifft, next_fast_len
 
         def average(envelopes: np.ndarray, step: float) -> np.ndarray:
             times = STEP / 2 + step * np.arange(len(envelopes))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+lazy from scipy.signal import oaconvolve
 
 from soundscene.audio import mix
 from soundscene.features.base import Feature
@@ -30,8 +31,6 @@ class Placed(Feature):
         return self.feature.span
 
     def compute(self, blocks: Iterable[np.ndarray], mixes: Sequence[float]) -> np.ndarray:
-        from scipy.signal import oaconvolve
-
         # A source that keeps still is a fixed filter, which is much faster than `place` itself.
         response = place(np.eye(1, TAPS, LEAD, dtype=np.float32)[0], self.azimuth)
         signal = np.concatenate([mix(block) for block in blocks])

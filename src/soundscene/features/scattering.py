@@ -10,19 +10,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from math import floor, log2
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import pandas as pd
 
 from soundscene.audio import SAMPLE_RATE
 from soundscene.errors import InputError
 from soundscene.features.base import Feature
 from soundscene.features.wavelets import WAVELETS, Wavelet
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from soundscene.features.scattering_network import Network, Signal
+lazy from soundscene.features.scattering_network import Network, Signal
 
 LOG_FLOOR = 1e-10  # 200 dB under full scale, and under the rounding noise of 16-bit audio
 TOP_RATE = SAMPLE_RATE / 24  # hertz
@@ -65,7 +61,7 @@ class Scattering(Feature):
                 f"T is {self.T!r}, but must be a number of samples that is a power of two from "
                 f"{T_RANGE[0]} to {T_RANGE[1]}. The paper's 743 ms is T=32768."
             )
-        if np.shape(self.Q) != (2,) or not all(map(_whole, self.Q, (1, 1), MAX_Q)):
+        if np.shape(self.Q) != (2,) or not all(map(_whole, self.Q, (1, 1), MAX_Q, strict=True)):
             raise InputError(
                 f"Q is {self.Q!r}, but must be two whole numbers of wavelets an octave, from 1 up "
                 f"to {MAX_Q[0]} and {MAX_Q[1]}. The paper has Q=(4, 1)."
@@ -114,8 +110,6 @@ class Scattering(Feature):
     @property
     def paths(self) -> pd.DataFrame:
         """Each coefficient's `order`, `frequency_hz` and `rate_hz` (NaN in the first order)."""
-        import pandas as pd
-
         rows = [(1, frequency, np.nan) for frequency in self.frequencies]
         rows += [(2, band, rate) for band in self.frequencies for rate in self.rates(band)]
         return pd.DataFrame(rows, columns=["order", "frequency_hz", "rate_hz"])
@@ -156,8 +150,6 @@ def _band_envelope(audio: Signal, wavelet: Wavelet, frequency: float, coarsest: 
 
 @lru_cache(maxsize=16)
 def _cascade(scattering: Scattering) -> Network:
-    from soundscene.features.scattering_network import Network, Signal
-
     psi1, psi2 = scattering.wavelets
     coarsest = int(log2(scattering.hop)) - 1
     audio, first, second = Signal(), [], []
@@ -174,8 +166,6 @@ def _cascade(scattering: Scattering) -> Network:
 
 @lru_cache(maxsize=16)
 def _first_layer(scattering: Scattering, step: int) -> Network:
-    from soundscene.features.scattering_network import Network, Signal
-
     audio, psi1, coarsest = Signal(), scattering.wavelets[0], int(log2(step)) - 1
     bands = [_band_envelope(audio, psi1, band, coarsest) for band in scattering.frequencies]
     return Network(audio, bands, 4 * step)

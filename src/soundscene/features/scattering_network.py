@@ -50,7 +50,7 @@ class Signal:
 
     def tree(self) -> list[Signal]:
         """Return this signal and all that follow from it, each after its source."""
-        return [self, *chain.from_iterable(reader.tree() for reader in self.readers)]
+        return [self] + [*reader.tree() for reader in self.readers]
 
 
 class Network:

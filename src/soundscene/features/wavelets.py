@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import solve_toeplitz
 
 LOWPASS_WIDTH = 0.2  # the standard deviation of φ, as a fraction of T
 TAIL = 4e-3  # taps span the times at which a wavelet's envelope exceeds this share of its peak
@@ -123,8 +124,6 @@ def wavelet_taps(wavelet: Wavelet, frequency: float) -> Taps:
     Cutting off the waveform would let loud low sounds leak into quiet high bands. Instead the
     spectrum is fitted by least squares, most closely where it is small and towards zero frequency.
     """
-    from scipy.linalg import solve_toeplitz
-
     first, last = np.array(wavelet.support(TAIL)) / (2 * np.pi * frequency)
     lags = np.arange(int(first) - 2, int(last) + 3)
     grid = np.fft.fftfreq(1 << (8 * len(lags)).bit_length())

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ METHODS = ("recommended", "scattering_svm")
 LONG = 1.5  # windows: a recording of this length has a timeline
 MAX_FRAMES = 969  # that one clip gives to the SVM's training: three minutes' worth
 
-Source: TypeAlias = str | os.PathLike[str] | Dataset | pd.DataFrame
+type Source = str | os.PathLike[str] | Dataset | pd.DataFrame
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ class ClipClassifier(ClassifierMixin, BaseEstimator):
             return np.split(self._score_frames(frames), ends[:-1])
 
         batches = map_jobs(score, list(_batches(centres)), n_jobs=self.n_jobs)
-        return [scores for batch in batches for scores in batch]
+        return [*batch for batch in batches]
 
 
 def _moments(blocks: Clips) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from soundscene.errors import InputError
 from soundscene.parallel import map_jobs
+lazy from soundscene.models.newton import minimise
 
 PRECISIONS = [np.float64, np.float32]
 
@@ -44,8 +45,6 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from `(rows, d)` features and one label a row."""
-        from soundscene.models.newton import minimise
-
         if not 0 < self.C < np.inf:
             raise InputError(f"C is {self.C}, but must be positive and finite. Try C=1.")
         rows, labels = self._validated(X, y, order="C")

@@ -93,4 +93,4 @@ class FrameVoter(ClipClassifier):
             majority_vote(scores) if self.rule == "majority" else scores.sum(axis=0).argmax()
             for scores in self.frame_scores(X)
         ]
-        return self.classes_[winners]
+        return self.classes_[np.array(winners, dtype=int)]

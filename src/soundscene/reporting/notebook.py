@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from IPython.display import display
+lazy import soundfile
 
 from soundscene.audio import SAMPLE_RATE
 
@@ -75,8 +76,6 @@ def unbroken(value: object) -> str:
 
 def player(signal: np.ndarray, *, normalise: bool = True) -> Shown:
     """Return an MP3 player for a mono or `(2, samples)` signal at 44.1 kHz."""
-    import soundfile
-
     audio = np.atleast_2d(signal).T
     if normalise:
         audio = 0.7 * audio / max(np.abs(audio).max(), 1e-9)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import rankdata
 
 from soundscene.evaluation.retrieval import METRICS, summarise_retrieval
 from soundscene.reporting.classification import with_interval, with_spread
@@ -58,8 +59,6 @@ def difference_table(differences: pd.DataFrame, rows: Sequence[str]) -> pd.DataF
 
 def plot_distances(matrices: Mapping[str, np.ndarray], labels: pd.Series) -> None:
     """Draw each method's distances as ranks along a row, with the clips sorted by class."""
-    from scipy.stats import rankdata
-
     order = np.argsort(labels.to_numpy(), kind="stable")
     classes, starts, sizes = np.unique(labels.to_numpy()[order], True, return_counts=True)
     ticks, size = starts + sizes / 2 - 0.5, min(9, 150 / len(classes))

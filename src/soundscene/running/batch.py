@@ -51,7 +51,7 @@ def plan(chapters: Sequence[str], sources: Sequence[str], given: Mapping[str, st
         if not sources or "dataset" in chapter_defaults(chapter)
     }
     options = {"dataset": "--dataset", "output_dir": "--out"}
-    known = sorted({name for names in defaults.values() for name in names} - set(options))
+    known = sorted({*names for names in defaults.values()} - set(options))
     for name in given:
         if name in options:
             raise InputError(f"Give `{name}` as {options[name]}, not with -p.")
