@@ -26,6 +26,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - soundscene.running.pages
+    - soundscene.running.typography
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none

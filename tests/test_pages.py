@@ -25,6 +25,9 @@ FAULTS = """() => {
       node => node.getBoundingClientRect().right > innerWidth && !scrolls(node)),
     dumps: all(".output").filter(node => / at 0x|^<Figure|^<Axes/.test(node.innerText)),
     markup: all("p").filter(node => /\\{(glue|cite|doc|ref|eq)\\b/.test(node.innerText)),
+    units: all("p").filter(node => /\\d %/.test(node.innerText) && !node.querySelector("code")),
+    code: innerWidth < 768 ? [] : all(".cell_input pre").filter(
+      node => node.scrollWidth > node.clientWidth),
     tooWide: document.documentElement.scrollWidth > innerWidth ? [document.body] : [],
   };
   return Object.entries(faults).flatMap(

@@ -15,7 +15,7 @@ from soundscene.audio import SAMPLE_RATE
 # The MIME prefix by which MyST-NB finds a hidden glued value. Importing its own `glue` would
 # load Sphinx into every chapter.
 GLUE_PREFIX = "application/papermill.record/"
-_FIGURES = re.compile(r"\([-+\d.]+ to [-+\d.]+\)|\d ± \d")
+_FIGURES = re.compile(r"\([-+\d.]+ to [-+\d.]+\)|\d ± \d|< \d")
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +70,7 @@ def table(frame: pd.DataFrame | pd.Series, *, digits: int = 1, index: bool | Non
 
 
 def unbroken(value: object) -> str:
-    """Keep an interval, or a mean with its spread, on one line."""
+    """Keep an interval, a bound, or a mean with its spread on one line."""
     return _FIGURES.sub(lambda match: match[0].replace(" ", "\N{NO-BREAK SPACE}"), str(value))
 
 

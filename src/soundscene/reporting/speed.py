@@ -9,7 +9,7 @@ TITLES = {
     "svm": "Linear SVM",
     "divergences": "All pairwise divergences",
     "classification": "The classification chapter",
-    "paper": "The 2016 experiment",
+    "paper": "The second paper",
     "ecologist": "An ecologist's study",
     "tau2020": "A dataset the size of TAU 2020",
     "streaming": "Streaming",
