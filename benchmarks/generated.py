@@ -4,7 +4,6 @@ A class is a pair of synthetic classes, and a location a pair of their locations
 each. Every five seconds starts both at a new random point, so no two frames are the same.
 """
 
-import os
 import shutil
 from functools import cache
 from itertools import combinations
@@ -67,7 +66,6 @@ def write_dataset(
         return row | {"location": f"site {label}-{site}"}
 
     pd.DataFrame(map_jobs(write, range(clips))).to_csv(folder / "clips.csv", index=False)
-    os.sync()  # or the first run to be timed would share the machine with this writing
     return folder / "clips.csv"
 
 
